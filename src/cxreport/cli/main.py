@@ -1,0 +1,33 @@
+"""The `cxreport` command."""
+
+import importlib
+import sys
+
+import typer
+
+from cxreport.errors import CxreportError
+
+# Each names a module of this package, whose function `command` is the command.
+COMMANDS = [
+    "stage",
+]
+
+app = typer.Typer(
+    help="Draft chest X-ray reports. Every draft is unverified, and for a radiologist to correct.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, which can hold patient data
+)
+app.callback()(lambda: None)
+for name in COMMANDS:
+    app.command(name)(importlib.import_module(f"cxreport.cli.{name}").command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="cxreport")
+    except (CxreportError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"Error: This command needs '{error.name}'. Install cxreport with its extra [all].")

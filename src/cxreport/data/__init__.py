@@ -1,0 +1,1 @@
+"""From an export on disk to a validated manifest and its stores."""

@@ -1,0 +1,1 @@
+"""Metrics, controls and the evaluation page."""

@@ -1,0 +1,7 @@
+"""How models are scored."""
+
+from cxreport.settings import Settings
+
+
+class EvaluateSettings(Settings):
+    pass

@@ -1,0 +1,7 @@
+"""How the service runs."""
+
+from cxreport.settings import Settings
+
+
+class ServeSettings(Settings):
+    pass

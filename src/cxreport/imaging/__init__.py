@@ -1,0 +1,1 @@
+"""DICOM, PNG or JPEG in; one canonical radiograph out."""

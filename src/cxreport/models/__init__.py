@@ -1,0 +1,1 @@
+"""The encoder, one file per model, and decoding."""

@@ -1,0 +1,2 @@
+# Each paper's own settings. It needs a GPU.
+{}

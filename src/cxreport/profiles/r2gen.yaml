@@ -1,0 +1,2 @@
+# The R2Gen benchmark's protocol. Give its split with --set data.split_file=annotation.json.
+{}

@@ -1,0 +1,2 @@
+# Seconds, not quality: for tests. It downloads nothing.
+{}

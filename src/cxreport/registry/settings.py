@@ -1,0 +1,7 @@
+"""What the promotion gate asks."""
+
+from cxreport.settings import Settings
+
+
+class PromoteSettings(Settings):
+    pass

@@ -1,0 +1,1 @@
+"""Report text: sections, scrubbing, sentences, vocabulary and findings."""

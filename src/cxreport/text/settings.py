@@ -1,0 +1,7 @@
+"""How report text is prepared."""
+
+from cxreport.settings import Settings
+
+
+class TextSettings(Settings):
+    pass

@@ -1,0 +1,7 @@
+"""How models are trained."""
+
+from cxreport.settings import Settings
+
+
+class TrainSettings(Settings):
+    pass
