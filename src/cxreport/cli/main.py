@@ -9,6 +9,9 @@ from cxreport.errors import CxreportError
 
 # Each names a module of this package, whose function `command` is the command.
 COMMANDS = [
+    "init",
+    "deploy",
+    "rollback",
     "stage",
 ]
 

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+UV := .uv/bin/uv
+
+.PHONY: run test unit lint gpu-check setup java
+
+run: setup  ## Train on synthetic studies in the workspace demo/, and draft a report
+	@test -f demo/dvc.yaml || $(BIN)/cxreport init demo
+	@cd demo && $(BIN)/cxreport run
+
+test: lint unit  ## Every check and every test
+	$(BIN)/pytest -m integration
+
+unit: setup
+	$(BIN)/pytest -m "not integration"
+
+lint: setup
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+gpu-check: .venv/installed  ## Train and time every model on a GPU
+	$(BIN)/python benchmarks/gpu_check.py
+
+setup: .venv/installed java
+
+.venv/installed: pyproject.toml uv.lock | $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --locked --all-extras --compile-bytecode
+	@touch $@
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet 'uv>=0.14,<0.15'
+
+# TorchServe and METEOR run on Java.
+java:
+	@sh scripts/system-package.sh java default-jre-headless "brew install openjdk@17"
