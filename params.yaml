@@ -21,9 +21,27 @@ pixels:
   rendering: auto
 validation: {}
 text: {}
-encoder: {}
+encoder:
+  # A timm model's name, or a folder that holds its config.json and model.safetensors.
+  name: densenet121.tv_in1k
+  # With false the weights are random, and nothing is downloaded.
+  pretrained: true
+  # The side of the encoder's input, in pixels.
+  size: 224
+  # The most image regions along a side. A finer feature map is averaged down to this.
+  grid: 7
+  # Serving uses the same. bfloat16 is faster where the processor supports it, and far slower elsewhere.
+  precision: float32
 models: {}
-train: {}
+train:
+  seed: 0
+  # auto takes a GPU if there is one.
+  accelerator: auto
+  # GPUs, or CPU processes, on each node. More than one trains with DDP.
+  devices: 1
+  nodes: 1
+  # auto is mixed precision on a GPU, and 32-true on a CPU.
+  precision: auto
 evaluate: {}
 promote: {}
 serve: {}

@@ -1,7 +1,18 @@
-"""How models are trained."""
+"""What the training of all models shares. Each model's own settings are its `fit`."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveInt
 
 from cxreport.settings import Settings
 
 
 class TrainSettings(Settings):
-    pass
+    seed: NonNegativeInt = 0
+    accelerator: Literal["auto", "cpu", "cuda"] = "auto"
+    """auto takes a GPU if there is one."""
+    devices: PositiveInt = 1
+    """GPUs, or CPU processes, on each node. More than one trains with DDP."""
+    nodes: PositiveInt = 1
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
+    """auto is mixed precision on a GPU, and 32-true on a CPU."""
