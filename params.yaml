@@ -20,7 +20,23 @@ pixels:
   # How DICOM becomes grey levels: presentation, percentile, equalised, or auto to suit the source.
   rendering: auto
 validation: {}
-text: {}
+text:
+  # What is learnt and scored: findings and impression (both), or findings.
+  sections: both
+  # plain keeps commas and decimals, so drafts read well. r2gen is the benchmark's cleaning.
+  tokens: plain
+  # A word is known once this many training patients have it.
+  min_patients: 3
+  # Every word with a digit or a hyphen is unknown.
+  alphabetic_only: false
+  # Keeps XXXX, ___ and unknown words out of the training sentences. References are never changed.
+  mend_gaps: true
+  # Keeps only studies with exactly two images, findings and an impression.
+  complete_studies_only: false
+  # For each training report.
+  max_sentences: 14
+  # For each training sentence, and for an indication.
+  max_words: 36
 encoder:
   # A timm model's name, or a folder that holds its config.json and model.safetensors.
   name: densenet121.tv_in1k

@@ -1,0 +1,77 @@
+"""From a report's text to the words that a model learns, and from an indication to the words that it reads."""
+
+from itertools import chain
+from typing import NamedTuple
+
+from cxreport.text.gaps import is_placeholder, mend, restore
+from cxreport.text.sentences import split_sentences
+from cxreport.text.settings import TextSettings
+from cxreport.text.tokens import words_of
+from cxreport.text.vocabulary import Vocabulary
+
+FINDINGS, IMPRESSION = 1, 2
+
+
+class Sentence(NamedTuple):
+    section: int
+    words: list[str]
+
+
+def read_sentences(findings: str, impression: str, settings: TextSettings) -> list[Sentence]:
+    """The sections that the settings ask for. A sentence with no word but placeholders is left out."""
+    return [
+        Sentence(section, words)
+        for section, text in _sections(findings, impression, settings).items()
+        for sentence in split_sentences(restore(text) if settings.mend_gaps else text)
+        if any(word[0].isalpha() and not is_placeholder(word) for word in words_of(sentence))
+        and (words := words_of(sentence, settings.tokens))
+    ]
+
+
+def reference(findings: str, impression: str, settings: TextSettings) -> str:
+    """What drafts are scored against: the sections as they were written."""
+    first, *second = [text for text in _sections(findings, impression, settings).values() if text] or [""]
+    return f"{first.removesuffix('.')}. {second[0]}" if second else first
+
+
+def training_sentences(
+    sentences: list[Sentence], vocabulary: Vocabulary, settings: TextSettings
+) -> list[Sentence]:
+    """Mended and cut to length. A report that mending would empty keeps its unknown words."""
+    kept = []
+    if settings.mend_gaps:
+        for section, words in sentences:
+            if mended := mend(words, vocabulary.__contains__, settings.max_words):
+                kept.append(Sentence(section, mended))
+    kept = kept or [Sentence(section, words[: settings.max_words]) for section, words in sentences]
+    # The impression sums a report up, so a long report loses its last findings first.
+    findings = [sentence for sentence in kept if sentence.section == FINDINGS]
+    impression = kept[len(findings) :]
+    room = settings.max_sentences - min(len(impression), settings.max_sentences // 2)
+    return [*findings[:room], *impression][: settings.max_sentences]
+
+
+def learnable_words(sentences: list[Sentence], indication: str, settings: TextSettings) -> set[str]:
+    """A study's candidates for the vocabulary."""
+    words = set(chain(_indication_words(indication, settings), *(sentence.words for sentence in sentences)))
+    return {
+        word
+        for word in words
+        if (word.isalpha() or not settings.alphabetic_only)
+        and not (settings.mend_gaps and is_placeholder(word))
+    }
+
+
+def encode_indication(text: str, vocabulary: Vocabulary, settings: TextSettings) -> list[int]:
+    """Known words alone, so that a name gives the same ids as the mark that scrubbing leaves for it."""
+    known = [word for word in _indication_words(text, settings) if word in vocabulary]
+    return vocabulary.encode(known[: settings.max_words])
+
+
+def _indication_words(text: str, settings: TextSettings) -> list[str]:
+    words = words_of(text, settings.tokens)
+    return [word for word in words if word[0].isalnum() and not is_placeholder(word)]
+
+
+def _sections(findings: str, impression: str, settings: TextSettings) -> dict[int, str]:
+    return {FINDINGS: findings, IMPRESSION: impression if settings.sections == "both" else ""}
