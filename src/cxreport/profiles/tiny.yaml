@@ -1,2 +1,3 @@
 # Seconds, not quality: for tests. It downloads nothing.
-{}
+text:
+  min_patients: 1
