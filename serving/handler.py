@@ -1,0 +1,1 @@
+from cxreport.gateway.handler import handle as handle
