@@ -2,7 +2,26 @@
 candidates:
   - vti
   - orthogonal
-data: {}
+data:
+  # The folders of one or more exports. While there are none, synthetic phantoms stand in.
+  path: []
+  # An R2Gen annotation file. Only its studies are kept, with its splits and ids.
+  split_file:
+  # Unusual column names in a hospital's report table, such as {accession: Order Ref, report: Body}.
+  columns: {}
+  # The share of patients for validation, where the source has no splits of its own.
+  validation_share: 0.15
+  test_share: 0.15
+  # The run stops if a larger share of the images, or of the reports, is lost to faults.
+  max_rejected_share: 0.3
+  # The run stops if an export has lost a larger share of its files since the last run.
+  max_shrink: 0.25
+  # Where ingest and encode do their work. The results do not depend on it.
+  workers:
+    # How many local processes share the work. Empty means one for each core.
+    processes:
+    # The address of a Dask scheduler, whose workers then do the work. They need the same paths.
+    scheduler:
 # The synthetic studies that stand in while data.path is empty.
 phantoms:
   studies: 600

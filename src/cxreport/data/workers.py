@@ -1,0 +1,118 @@
+"""One `map` over local processes or a Dask cluster."""
+
+import multiprocessing
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from typing import Self, TypeVar
+
+from cxreport.data.settings import WorkerSettings
+from cxreport.errors import CxreportError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Workers:
+    """A context manager. Nothing starts until there is work, and a single process is this one."""
+
+    def __init__(self, settings: WorkerSettings) -> None:
+        self._scheduler = settings.scheduler
+        self._count = settings.processes or _cores()
+        self._executor: Executor | None = None
+        self._deaths: tuple[type[Exception], ...] = (BrokenProcessPool,)
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def map(
+        self, function: Callable[[T], R], items: Iterable[T], crashed: Callable[[T], R] | None = None
+    ) -> Iterator[R]:
+        """Results in order. Only a few items are drawn ahead, so memory does not grow with their number.
+
+        `function` and the items are pickled. An item that kills its worker is given to `crashed` instead.
+        """
+        if self._count == 1 and not self._scheduler:
+            yield from map(function, items)
+            return
+        running: deque[tuple[T, Future[R]]] = deque()
+        for item in items:
+            running.append((item, self._submit(function, item)))
+            if len(running) > 2 * self._count:
+                yield self._result(function, *running.popleft(), crashed)
+        while running:
+            yield self._result(function, *running.popleft(), crashed)
+
+    def _result(
+        self, function: Callable[[T], R], item: T, future: Future[R], crashed: Callable[[T], R] | None
+    ) -> R:
+        try:
+            return future.result()
+        except self._deaths:
+            pass  # A death fails the items beside it too. Only one that dies again, alone, is to blame.
+        try:
+            with Workers(WorkerSettings(processes=1, scheduler=self._scheduler)) as alone:
+                return alone._submit(function, item).result()
+        except self._deaths as error:
+            if crashed is None:
+                raise CxreportError(
+                    "A worker died twice on the same task, perhaps for want of memory. "
+                    "Lower data.workers.processes, and run again."
+                ) from error
+        return crashed(item)
+
+    def _submit(self, function: Callable[[T], R], item: T) -> Future[R]:
+        self._executor = self._executor or self._start()
+        try:
+            return self._executor.submit(function, item)
+        except BrokenProcessPool:
+            self._stop()
+            return self._submit(function, item)
+
+    def _start(self) -> Executor:
+        if not self._scheduler:
+            # Spawned, since a fork would inherit the locks of torch's and Arrow's threads.
+            pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _end_with_parent)
+            self._open.callback(pool.shutdown, cancel_futures=True)
+            return pool
+
+        from distributed import Client, KilledWorker
+
+        try:
+            client = self._open.enter_context(Client(self._scheduler, set_as_default=False))
+            client.wait_for_workers(1, timeout=300)
+        except (OSError, ValueError) as error:
+            raise CxreportError(
+                f"No Dask worker answers at {self._scheduler}. Start the scheduler and its workers, "
+                "or empty data.workers.scheduler to work on this machine."
+            ) from error
+        self._count = sum(client.nthreads().values())
+        self._deaths = (KilledWorker,)
+        return client.get_executor(pure=False)
+
+    def _stop(self) -> None:
+        self._open.close()
+        self._executor = None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever after their parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
