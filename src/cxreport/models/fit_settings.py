@@ -18,6 +18,8 @@ class FitSettings(Settings):
     batch: PositiveInt = 32
     """Studies in one update, over all devices together."""
     learning_rate: PositiveFloat = 1e-3
+    schedule: Literal["cosine", "constant"] = "cosine"
+    """cosine lowers the learning rate to zero over `epochs`."""
     weight_decay: NonNegativeFloat = 0.0
     """With 0 the optimiser is plain Adam, otherwise AdamW."""
     rebalance: PositiveFloat = 1.0

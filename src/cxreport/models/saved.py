@@ -1,0 +1,94 @@
+"""A trained model on disk, with all that it needs to read a study as it did in training."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors.torch import load_file, save_file
+
+from cxreport.errors import CxreportError
+from cxreport.imaging.settings import PixelRecipe
+from cxreport.models.catalog import build_model
+from cxreport.models.contract import ReportModel
+from cxreport.models.encoder import ENCODER_FILE, Blueprint, Encoder, best_device
+from cxreport.models.settings import ModelsSettings
+from cxreport.text.settings import TextSettings
+from cxreport.text.vocabulary import Vocabulary
+
+FORMAT = 1
+DESCRIPTION_FILE, WEIGHTS_FILE, VOCABULARY_FILE = "model.json", "weights.safetensors", "vocabulary.json"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    name: str
+    model: ReportModel
+    settings: ModelsSettings
+    vocabulary: Vocabulary
+    text: TextSettings
+    pixels: PixelRecipe
+    synthetic: bool
+    encoder_file: Path
+    frozen_encoder: bool  # True if the encoder is the workspace's shared one, which `save` does not copy
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.model.parameters()).device
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder.load(self.encoder_file).to(self.device).requires_grad_(False)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        description = {
+            "format": FORMAT,
+            "name": self.name,
+            "settings": self.settings.of(self.name).model_dump(mode="json", exclude={"fit"}),
+            "text": self.text.model_dump(mode="json"),
+            "pixels": self.pixels.model_dump(mode="json"),
+            "synthetic": self.synthetic,
+            "frozen_encoder": self.frozen_encoder,
+        }
+        (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2) + "\n")
+        # Copied, since safetensors refuses tensors that share memory, as tied weights do.
+        weights = {
+            name: tensor.cpu().contiguous().clone() for name, tensor in self.model.state_dict().items()
+        }
+        save_file(weights, folder / WEIGHTS_FILE)
+        self.vocabulary.save(folder / VOCABULARY_FILE)
+        if not self.frozen_encoder and self.encoder_file != folder / ENCODER_FILE:
+            shutil.copyfile(self.encoder_file, folder / ENCODER_FILE)
+
+    @classmethod
+    def load(
+        cls, folder: Path, device: torch.device | str | None = None, encoder_file: Path | None = None
+    ) -> Self:
+        """`encoder_file` is the shared encoder, for a folder that holds none. The default device is the best."""
+        description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        if description["format"] > FORMAT:
+            raise CxreportError(f"The model in {folder} comes from a newer cxreport. Upgrade this one.")
+        if encoder_file is None or not description["frozen_encoder"]:
+            encoder_file = folder / ENCODER_FILE
+        name = description["name"]
+        settings = ModelsSettings.model_validate({name: description["settings"]})
+        vocabulary = Vocabulary.load(folder / VOCABULARY_FILE)
+        regions, width = Blueprint.read(encoder_file).shape
+        with torch.random.fork_rng(devices=[]):
+            model = build_model(name, settings, vocabulary, width, regions)
+        model.load_state_dict(load_file(folder / WEIGHTS_FILE))
+        return cls(
+            name,
+            model.to(device or best_device()).eval(),
+            settings,
+            vocabulary,
+            TextSettings.model_validate(description["text"]),
+            PixelRecipe.model_validate(description["pixels"]),
+            description["synthetic"],
+            encoder_file,
+            description["frozen_encoder"],
+        )
