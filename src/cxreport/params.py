@@ -56,10 +56,18 @@ def overlay(params: Params, changes: Mapping[str, Any], origin: str = "the chang
 
 
 def profile(name: str) -> Mapping[str, Any]:
-    known = sorted(file.stem for file in PROFILES.glob("*.yaml"))
-    if name not in known:
-        raise CxreportError(f"There is no profile '{name}'. Choose from {', '.join(known)}.")
-    return _read(PROFILES / f"{name}.yaml", YAML(typ="safe"))
+    profiles = _profiles()
+    if name not in profiles:
+        raise CxreportError(f"There is no profile '{name}'. Choose from {', '.join(profiles)}.")
+    return profiles[name]
+
+
+def with_profile(params: Params, name: str) -> Params:
+    """Profiles never stack: whatever any of them sets goes back to its default first. The rest is kept."""
+    defaults, values = Params().model_dump(mode="json"), params.model_dump(mode="json")
+    for other in _profiles().values():
+        values = _merge(values, _pick(defaults, other))
+    return _check(_merge(values, profile(name)), f"the profile {name}")
 
 
 def assignment(text: str) -> Mapping[str, Any]:
@@ -86,6 +94,18 @@ def save(params: Params, path: Path) -> None:
     text = io.StringIO()
     yaml.dump(document, text)
     atomic.write_text(path, text.getvalue())
+
+
+def _profiles() -> dict[str, Mapping[str, Any]]:
+    files = sorted(PROFILES.glob("*.yaml"))
+    return {"default": {}} | {file.stem: _read(file, YAML(typ="safe")) for file in files}
+
+
+def _pick(values: Any, keys: Any) -> Any:
+    """The part of one tree that another names."""
+    if not (isinstance(values, Mapping) and isinstance(keys, Mapping)):
+        return values
+    return {key: _pick(values[key], keys[key]) for key in keys}
 
 
 def _fill(document: CommentedMap, settings: Settings, indent: int) -> None:

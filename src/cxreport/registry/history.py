@@ -20,6 +20,10 @@ class Event(BaseModel):
     time: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     user: str = Field(default_factory=getpass.getuser)
 
+    def __str__(self) -> str:
+        what = f"version {self.version} {self.action.replace('_', ' ')}"
+        return f"{self.time:%Y-%m-%d %H:%M:%S}Z  {self.user}  {what}. {' '.join(self.reasons)}".rstrip()
+
 
 @dataclass
 class State:

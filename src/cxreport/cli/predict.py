@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from cxreport.settings import Limits
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="DICOM, PNG or JPEG files, or folders.")
+    ],
+    each: Annotated[bool, typer.Option("--each", help="Make every file its own study.")] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(help="A model's name, a version or a bundle's folder. The default is the champion."),
+    ] = None,
+    indication: Annotated[str, typer.Option(help="Why the study was ordered.")] = "",
+    variants: Annotated[int, typer.Option(min=0, help="Also write this many other wordings.")] = 0,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write heat maps for sentences and words here.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON draft a line.")] = False,
+) -> None:
+    """Draft reports. DICOM files are grouped by study; up to three other images are one study."""
+    import json
+
+    from cxreport.console import track
+    from cxreport.inference.grouping import group_into_studies
+
+    groups = group_into_studies(paths, each)
+    bundle, limits = _bundle_and_limits(model)
+
+    from cxreport.inference.draft import Draft
+    from cxreport.inference.overlays import write_overlays
+    from cxreport.inference.predictor import Predictor, Study
+
+    studies = [Study(files, indication, variants, heat_maps=explain is not None) for files in groups]
+    results = Predictor.load(bundle, limits=limits).stream(studies)
+    refused = False
+    for files, result in track(
+        zip(groups, results, strict=True), "Drafting", len(groups) * (len(groups) > 1)
+    ):
+        source = [str(file) for file in files]
+        refused |= not isinstance(result, Draft)
+        if explain and isinstance(result, Draft):
+            write_overlays(result, files, explain / result.id, limits)
+        if as_json:
+            print(json.dumps(result.model_dump() | {"source": source}))
+        else:
+            print(f"== {', '.join(source)}\n{result}\n")
+    if refused:
+        raise typer.Exit(1)
+
+
+def _bundle_and_limits(model: str | None) -> tuple[Path, "Limits"]:
+    from cxreport import params
+    from cxreport.registry.registry import Registry
+    from cxreport.settings import Limits
+    from cxreport.workspace import Workspace
+
+    folder = Path(model) if model and Path(model).is_dir() else None
+    if folder and not Path("params.yaml").exists():
+        return folder, Limits()
+    workspace = Workspace.here()
+    registry = Registry(workspace.private("registry"))
+    bundle = folder or (registry.find(model) if model else registry.required_champion()).bundle
+    return bundle, params.load(workspace.params_file).limits

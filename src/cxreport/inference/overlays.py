@@ -1,0 +1,64 @@
+"""Heat maps painted over the radiograph."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from cxreport.imaging.radiograph import Radiograph
+from cxreport.imaging.read import read_radiograph
+from cxreport.imaging.settings import PixelRecipe
+from cxreport.inference.draft import Draft, Grid
+from cxreport.settings import Limits
+
+_SIDE = 512
+_WORD_SIDE = 192
+_CAPTION_HEIGHT = 26
+_COOL, _HOT = np.array([230, 60, 20]), np.array([255, 225, 60])
+
+
+def overlay(radiograph: Radiograph, grid: Grid, height: int = _SIDE) -> Image.Image:
+    """In the radiograph's own proportions."""
+    size = (max(round(height * radiograph.columns / radiograph.rows), 1), height)
+    grey = np.asarray(Image.fromarray(radiograph.pixels).resize(size, Image.Resampling.BICUBIC))[..., None]
+    heat = Image.fromarray(np.array(grid, dtype=np.float32)).resize(size, Image.Resampling.BICUBIC)
+    strength = np.asarray(heat).clip(0, 1)[..., None]
+    opacity = 0.55 * strength**1.5
+    colour = _COOL + (_HOT - _COOL) * strength
+    return Image.fromarray((grey * (1 - opacity) + colour * opacity).astype(np.uint8))
+
+
+def write_overlays(
+    draft: Draft, images: Sequence[bytes | Path], folder: Path, limits: Limits | None = None
+) -> None:
+    """For a draft that was made with heat maps: sentence-N.png, and words-N.png if the model attends."""
+    radiographs = [read_radiograph(image, PixelRecipe(size=_SIDE), limits or Limits()) for image in images]
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def panel(grids: list[Grid], caption: str, height: int) -> Image.Image:
+        views = [overlay(*pair, height) for pair in zip(radiographs, grids, strict=True)]
+        return _captioned(_sheet(views, len(views)), caption)
+
+    for number, sentence in enumerate(draft.sentences, start=1):
+        if sentence.heat_maps:
+            panel(sentence.heat_maps, f"AI draft: {sentence.text}", _SIDE).save(
+                folder / f"sentence-{number}.png"
+            )
+        if sentence.attention:
+            words = [panel(word.maps, word.word, _WORD_SIDE) for word in sentence.attention]
+            _sheet(words, columns=4).save(folder / f"words-{number}.png")
+
+
+def _sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
+    width, height = (max(sides) + 4 for sides in zip(*(picture.size for picture in pictures), strict=True))
+    sheet = Image.new("RGB", (width * min(columns, len(pictures)), height * -(-len(pictures) // columns)))
+    for index, picture in enumerate(pictures):
+        sheet.paste(picture, (index % columns * width, index // columns * height))
+    return sheet
+
+
+def _captioned(picture: Image.Image, caption: str) -> Image.Image:
+    framed = picture.crop((0, -_CAPTION_HEIGHT, picture.width, picture.height))
+    ImageDraw.Draw(framed).text((6, 4), caption, fill="white", font_size=15)
+    return framed
