@@ -1,4 +1,4 @@
-"""The record of the shards written under one root, which lets a scan notice a lost one without opening any."""
+"""The record of the shards under one root, which lets a scan notice a lost one without opening any."""
 
 import secrets
 from pathlib import Path
