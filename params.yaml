@@ -77,6 +77,8 @@ train:
   nodes: 1
   # auto is mixed precision on a GPU, and 32-true on a CPU.
   precision: auto
+  # The least time between checkpoints, which are written at the end of an epoch.
+  checkpoint_seconds: 30.0
 evaluate: {}
 promote: {}
 serve: {}

@@ -119,14 +119,22 @@ class Encoder(nn.Module):
         """Lets only the last blocks learn, or "all". The final normalisation goes with the last block."""
         from timm.models import group_parameters
 
-        self.requires_grad_(blocks == "all")
-        if isinstance(blocks, int):
-            groups = list(group_parameters(self.network, self.network.group_matcher(), True).values())
-            # timm gives what follows the blocks a group of its own, which holds no more than vectors.
-            trailing = all(parameter.ndim == 1 for parameter in groups[-1])
-            for group in groups[::-1][: blocks + trailing]:
-                for parameter in group:
-                    parameter.requires_grad_(True)
+        # What remains of a classifier head takes no part in the features, and would stall DDP.
+        self.requires_grad_(True)
+        self(self.mean.new_zeros(1, 1, 1)).sum().backward()
+        used = [
+            [parameter for parameter in group if parameter.grad is not None]
+            for group in group_parameters(self.network, self.network.group_matcher(), True).values()
+        ]
+        self.requires_grad_(False).zero_grad()
+
+        unfrozen = 0
+        for group in reversed(used):
+            if unfrozen == blocks:
+                break
+            unfrozen += any(parameter.ndim > 1 for parameter in group)
+            for parameter in group:
+                parameter.requires_grad_(True)
 
 
 def best_device() -> str:

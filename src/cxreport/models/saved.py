@@ -68,7 +68,7 @@ class SavedModel:
     def load(
         cls, folder: Path, device: torch.device | str | None = None, encoder_file: Path | None = None
     ) -> Self:
-        """`encoder_file` is the shared encoder, for a folder that holds none. The default device is the best."""
+        """`encoder_file` is the shared encoder, for a folder that holds none."""
         description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
         if description["format"] > FORMAT:
             raise CxreportError(f"The model in {folder} comes from a newer cxreport. Upgrade this one.")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from cxreport.settings import Settings
 
@@ -16,3 +16,5 @@ class TrainSettings(Settings):
     nodes: PositiveInt = 1
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
     """auto is mixed precision on a GPU, and 32-true on a CPU."""
+    checkpoint_seconds: NonNegativeFloat = 30
+    """The least time between checkpoints, which are written at the end of an epoch."""

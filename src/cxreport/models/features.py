@@ -1,0 +1,70 @@
+"""Frozen features, computed once for each image and kept in a store."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from cxreport import console
+from cxreport.data.settings import WorkerSettings
+from cxreport.data.store import ArrayStore
+from cxreport.data.workers import Workers
+from cxreport.models.encoder import Blueprint, Encoder, best_device
+
+SHARD = 256  # images; also the most work that a kill can lose on each worker
+_CPU_BATCH, _GPU_BATCH = 4, 64
+
+
+def store_for(encoder_file: Path, images: ArrayStore) -> ArrayStore:
+    """Other weights, or other pixels, have another store."""
+    with encoder_file.open("rb") as file:
+        weights = hashlib.file_digest(file, "sha256").hexdigest()
+    recipe = f"features by encoder {weights} of {images.recipe}"
+    return ArrayStore(images.root, recipe, Blueprint.read(encoder_file).shape, np.float16)
+
+
+def encode_missing(
+    encoder_file: Path, images: ArrayStore, keys: Iterable[str], scheduler: str | None = None
+) -> ArrayStore:
+    """Gives the encoder's store, with a row for each of `keys`."""
+    features = store_for(encoder_file, images)
+    missing = features.missing(keys)
+    shards = [missing[start : start + SHARD] for start in range(0, len(missing), SHARD)]
+    # One local process is enough: it has the GPU, or a thread on each core.
+    with (
+        Workers(WorkerSettings(processes=1, scheduler=scheduler)) as workers,
+        console.progress("Encoding images", len(missing)) as advance,
+    ):
+        for count in workers.map(partial(_encode_shard, encoder_file, images, features), shards):
+            advance(count)
+    return features
+
+
+def _encode_shard(encoder_file: Path, images: ArrayStore, features: ArrayStore, keys: Sequence[str]) -> int:
+    features.append(keys, _encode(_loaded(encoder_file, features.recipe), images.get(keys)))
+    return len(keys)
+
+
+@lru_cache(maxsize=1)
+def _loaded(encoder_file: Path, recipe: str) -> Encoder:
+    """`recipe` is part of the cache's key, since a Dask worker outlives the weights in the file."""
+    return Encoder.load(encoder_file).to(best_device())
+
+
+def _encode(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:
+    size = _GPU_BATCH if encoder.mean.is_cuda else _CPU_BATCH
+    batches = [pixels[start : start + size] for start in range(0, len(pixels), size)]
+    if encoder.mean.is_cuda:
+        return np.concatenate([encoder.features(batch) for batch in batches])
+
+    # A batch on each core scales better than every core on one batch, whose many small layers each sync.
+    cores = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as threads:
+            return np.concatenate(list(threads.map(encoder.features, batches)))
+    finally:
+        torch.set_num_threads(cores)

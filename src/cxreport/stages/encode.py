@@ -1,0 +1,66 @@
+"""Runs the shared, frozen encoder over each image that it has not seen yet."""
+
+import json
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cxreport import console
+from cxreport.data.store import ArrayStore
+from cxreport.models.batching import embedding
+from cxreport.models.encoder import ENCODER_FILE, Encoder
+from cxreport.models.features import encode_missing, store_for
+from cxreport.params import Params
+from cxreport.stages import ingest
+from cxreport.workspace import Workspace
+
+
+def run(workspace: Workspace, params: Params) -> None:
+    folder = workspace.output("encode")
+    folder.mkdir(parents=True, exist_ok=True)
+    Encoder.create(params.encoder).save(encoder_file(workspace))
+
+    studies = ingest.studies(workspace)
+    keys = set(chain.from_iterable(studies["images"]))
+    store = stored_features(
+        workspace,
+        encoder_file(workspace),
+        chain.from_iterable(studies["images"]),
+        params.data.workers.scheduler,
+    )
+    index = {"recipe": store.recipe, "shape": store.shape, "images": len(keys)}
+    (folder / "index.json").write_text(json.dumps(index, indent=2) + "\n")
+
+    vectors = np.stack([embedding(store.get(images[:1])) for images in studies["images"]])
+    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    table = pa.table({"study": studies["study"], "embedding": column})
+    pq.write_table(table, folder / "embeddings.parquet", use_dictionary=False)
+    console.say(f"{len(keys):,} images are encoded by {params.encoder.name}.")
+
+
+def encoder_file(workspace: Workspace) -> Path:
+    return workspace.output("encode") / ENCODER_FILE
+
+
+def feature_store(workspace: Workspace) -> ArrayStore:
+    """The shared encoder's features, by image key."""
+    return store_for(encoder_file(workspace), ingest.image_store(workspace))
+
+
+def stored_features(
+    workspace: Workspace, encoder: Path, keys: Iterable[str], scheduler: str | None = None
+) -> ArrayStore:
+    """Any encoder's features, by image key. Those of `keys` that are missing are computed first."""
+    return encode_missing(encoder, ingest.image_store(workspace), keys, scheduler)
+
+
+def embeddings(workspace: Workspace) -> pd.DataFrame:
+    """A row for each study, indexed by its pseudonym, and a column for each dimension."""
+    table = pq.read_table(workspace.output("encode") / "embeddings.parquet")
+    vectors = table["embedding"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+    return pd.DataFrame(vectors, index=pd.Index(table["study"].to_pylist(), name="study"))
