@@ -200,6 +200,6 @@ class Learner(LightningModule):
         elif self.trainer.precision == "16-mixed":
             cause = "float16 has overflowed. Set train.precision to bf16-mixed or 32-true."
         else:
-            cause = f"The weights have diverged. Lower this model's fit.learning_rate from {self.fit.learning_rate:g}."
+            cause = "The weights have diverged. Lower this model's fit.learning_rate."
         names = ", ".join(name for name, value in terms.items() if not value.isfinite())
-        return f"Training stopped in epoch {len(self.history) + 1}, where these were not finite: {names}. {cause}"
+        return f"Training stopped in epoch {len(self.history) + 1}. Not finite: {names}. {cause}"
