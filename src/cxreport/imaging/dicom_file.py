@@ -1,0 +1,106 @@
+"""Parsing a DICOM file as real devices write it, without a word of it reaching a log."""
+
+import logging
+import math
+import warnings
+import zlib
+from collections.abc import MutableSequence
+from typing import Any, BinaryIO
+
+from pydicom import Dataset, dcmread, filereader, uid
+
+from cxreport.imaging.refusals import check_bytes, refusal
+from cxreport.settings import Limits
+
+# Without the preamble, a file opens with the group of its first tag: 0002 or 0008, in either byte order.
+_BARE_STARTS = (b"\x02\x00", b"\x08\x00", b"\x00\x08")
+_SYNTAX_OF_ENCODING = {
+    (True, True): uid.ImplicitVRLittleEndian,
+    (False, True): uid.ExplicitVRLittleEndian,
+    (False, False): uid.ExplicitVRBigEndian,
+}
+_FOR_PROCESSING = (
+    uid.DigitalXRayImageStorageForProcessing,
+    uid.DigitalMammographyXRayImageStorageForProcessing,
+    uid.DigitalIntraOralXRayImageStorageForProcessing,
+)
+
+
+def is_dicom(head: bytes) -> bool:
+    return head[128:132] == b"DICM" or head.startswith(_BARE_STARTS)
+
+
+def parse(stream: BinaryIO, limits: Limits, *, pixels: bool) -> Dataset:
+    _silence_pydicom()
+    has_preamble = filereader.read_preamble(stream, force=True) is not None
+    meta = filereader.read_dataset(stream, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if text(meta, "MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
+        raise refusal("not_an_image")
+    if text(meta, "TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        _check_inflated_size(stream, limits)
+    stream.seek(0)
+    dataset = dcmread(stream, force=True, stop_before_pixels=not pixels)
+    if not (has_preamble or meta or "SOPClassUID" in dataset or "Rows" in dataset):
+        raise refusal("unsupported_format")
+    if not text(meta, "TransferSyntaxUID"):
+        implicit, little_endian = dataset.original_encoding
+        dataset.file_meta.TransferSyntaxUID = _SYNTAX_OF_ENCODING[bool(implicit), bool(little_endian)]
+    return dataset
+
+
+def check_is_one_finished_image(dataset: Dataset) -> None:
+    kind = uid.UID(sop_class(dataset))
+    if kind in _FOR_PROCESSING or text(dataset, "PresentationIntentType").upper() == "FOR PROCESSING":
+        raise refusal("for_processing")
+    if (number(dataset, "NumberOfFrames") or 1) > 1:
+        raise refusal("multi_frame")
+    if "FloatPixelData" in dataset or "DoubleFloatPixelData" in dataset:
+        raise refusal("unsupported_encoding")
+    if not dataset.get("PixelData"):
+        should_have_pixels = not kind or "Image Storage" in kind.name or "Rows" in dataset
+        raise refusal("truncated" if should_have_pixels else "not_an_image")
+
+
+def sop_class(dataset: Dataset) -> str:
+    return text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+
+
+def values(dataset: Dataset, key: str | int) -> list[Any]:
+    """An element's values or a sequence's items. One that is absent, empty or malformed has none."""
+    try:
+        value = dataset[key].value
+    except Exception:  # pydicom converts a value when it is first asked for, and fails in many ways
+        return []
+    items = value if isinstance(value, MutableSequence) else [value]
+    return [item for item in items if item is not None and item != ""]
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    return " ".join(map(str, values(dataset, keyword))).strip()
+
+
+def number(dataset: Dataset, keyword: str) -> float | None:
+    """The first value, if it is a finite number."""
+    try:
+        value = float(values(dataset, keyword)[0])
+    except (IndexError, TypeError, ValueError):
+        return None
+    return value if math.isfinite(value) else None
+
+
+def _check_inflated_size(stream: BinaryIO, limits: Limits) -> None:
+    """pydicom inflates the whole data set at once, whatever its size."""
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+    size = 0
+    while not inflater.eof:
+        piece = stream.read(4096)  # inflates to 4 MB at most
+        if not piece:
+            raise refusal("truncated")
+        size += len(inflater.decompress(piece))
+        check_bytes(size, limits)
+
+
+def _silence_pydicom() -> None:
+    """It quotes any value that it dislikes, such as a birth date. Redone, as others reset the filters."""
+    logging.getLogger("pydicom").propagate = False
+    warnings.filterwarnings("ignore", module="pydicom")

@@ -1,0 +1,36 @@
+"""PNG and JPEG files."""
+
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ImageFile, ImageOps
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+
+from cxreport.imaging.refusals import check_pixels, refusal
+from cxreport.imaging.rendering import Codes
+from cxreport.settings import Limits
+
+_PNG, _JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
+
+
+def is_raster(head: bytes) -> bool:
+    return head.startswith((_PNG, _JPEG))
+
+
+def decode(stream: BinaryIO, size: int, limits: Limits) -> tuple[Codes, tuple[int, int]]:
+    """The grey values as a viewer would turn them, and the rows and columns in the file."""
+    is_png = stream.read(len(_PNG)) == _PNG
+    stream.seek(0)
+    # Not Image.open, which has a pixel limit of its own.
+    image: ImageFile.ImageFile = PngImageFile(stream) if is_png else JpegImageFile(stream)
+    shape = image.height, image.width
+    check_pixels(image.height * image.width, limits)
+    if getattr(image, "n_frames", 1) > 1:
+        raise refusal("multi_frame")
+    image.draft("L", (2 * size, 2 * size))  # a large JPEG is decoded at a half, a quarter or an eighth
+    try:
+        ImageOps.exif_transpose(image, in_place=True)
+    except OSError as error:
+        raise refusal("truncated" if "truncated" in str(error).lower() else "corrupt") from None
+    return np.asarray(image if image.mode in ("L", "I;16") else image.convert("L")), shape
