@@ -1,4 +1,4 @@
-"""From a report's text to the words that a model learns, and from an indication to the words that it reads."""
+"""From a report to the words that a model learns, and from an indication to the words that it reads."""
 
 from itertools import chain
 from typing import NamedTuple

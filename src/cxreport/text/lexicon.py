@@ -1,0 +1,27 @@
+"""The words that belong in a report, which scrubbing must not take for names."""
+
+import re
+
+from cxreport.text.gaps import is_placeholder
+from cxreport.text.word_lists import word_set
+
+MASK = "___"
+WORD = re.compile(r"[^\W_]+")
+GRAMMAR = word_set("links") | word_set("verbs") | word_set("clause_openers")
+
+_CLINICAL = word_set("clinical")
+_ORDINARY = word_set("ordinary") | word_set("view_titles") | GRAMMAR
+_CLINICAL_ENDING = re.compile(r"\w{3}(?:osis|itis|ectasis|ectomy|otomy|ostomy|pathy|megaly|plasty|thorax|ocele)$")
+
+
+def is_clinical(word: str) -> bool:
+    """It names a part of the chest, a finding or a device."""
+    return _listed(word.lower(), _CLINICAL) or _CLINICAL_ENDING.search(word.lower()) is not None
+
+
+def is_ordinary(word: str) -> bool:
+    return _listed(word.lower(), _ORDINARY) or is_clinical(word) or is_placeholder(word)
+
+
+def _listed(word: str, words: frozenset[str]) -> bool:
+    return word in words or word.removesuffix("s") in words

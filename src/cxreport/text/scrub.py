@@ -1,0 +1,52 @@
+"""Takes identity out of report text. docs/text.md says what this cannot promise."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from cxreport.text.lexicon import MASK, WORD, is_clinical, is_ordinary
+from cxreport.text.names import mask_known, mask_unknown
+from cxreport.text.numerals import mask_numerals
+
+_SIGNATURE = (
+    r"(?:electronically|digitally)\s(?:co)?(?:signed|verified|approved)|signed\s?:|signature\b"
+    r"|(?:signed|dictated|transcribed|authenticated|authori[sz]ed|approved|verified|finali[sz]ed|reported"
+    r"|reviewed|interpreted|read)\s{1,3}(?:off\s)?by\b"
+)
+_NOTIFICATION = (
+    r"(?:discussed|reviewed|spoke|spoken)\s{1,3}(?:\w{1,12}\s{1,3}){0,3}?with\b|d/w\b|spoke\sto\b"
+    r"|(?:called|phoned|reported|faxed)\s{1,3}to\b|communicated|conveyed|relayed|notified|informed|telephoned"
+    r"|paged|read\s?back"
+)
+_CUE = re.compile(rf"\b(?:{_SIGNATURE}|{_NOTIFICATION})")
+# A signature often follows the last sentence with no full stop between them.
+_SENTENCE_GAP = re.compile(
+    r"((?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DdMm][Rrs]\.)(?<!\b[DM]rs\.)(?<![ap]\.m\.)\s++|(?<=[^:\s])[ \t]*+\n\s*?\n\s*+"
+    rf"|(?<=\S)(?<!ally)(?<!ALLY)\s++(?=(?=[A-Z])(?i:{_SIGNATURE})))"
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
+_MASKS_IN_A_ROW = re.compile(rf"{MASK}(?:[ ^'-]{MASK})+")
+
+
+def scrub(text: str, identifiers: Iterable[str] = ()) -> str:
+    """Names, dates and numbers become ___, and signature and notification sentences go.
+
+    `identifiers` are the names and ids known to belong to the study, such as those in its DICOM headers.
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE).replace("\u00a0", " ")
+    text = mask_unknown(mask_known(mask_numerals(text), identifiers))
+    if _CUE.search(text.lower()):
+        pieces = [*_SENTENCE_GAP.split(text), ""]
+        kept = zip(map(_without_people, pieces[::2]), pieces[1::2], strict=True)
+        text = "".join(sentence + gap for sentence, gap in kept if sentence).rstrip()
+    return _MASKS_IN_A_ROW.sub(MASK, text)
+
+
+def _without_people(sentence: str) -> str:
+    """A sentence on who signed or was told goes. If it also states a finding, its known words stay."""
+    if not _CUE.search(sentence.lower()):
+        return sentence
+    if not any(map(is_clinical, WORD.findall(sentence))):
+        return ""
+    return WORD.sub(lambda word: word[0] if is_ordinary(word[0]) or not word[0].isalpha() else MASK, sentence)

@@ -1,0 +1,125 @@
+"""Finds the findings, the impression and the indication in a free-text report."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cxreport.text.sentences import split_sentences
+from cxreport.text.word_lists import word_list, word_set
+
+_KINDS = {
+    name: kind
+    for kind, names in (entry.split(": ") for entry in word_list("headers"))
+    for name in names.split(", ")
+}
+_VIEW_WORDS = word_set("view_titles")
+_HEADER = re.compile(
+    r"""
+      ^[ \t*#=-]{0,80}+ (?P<alone> [A-Za-z][A-Za-z ()/&]{2,40}+ ) [ \t*=.-]{0,80}+ $
+    | ^[ \t*#]{0,80}+ (?P<dashed> [A-Za-z][A-Za-z ]{2,30}+ ) (?:[-\u2013;]|(?<=[A-Z])\.)[ ]
+    | (?: ^[ \t*#]{0,80}+ | (?<=[.;][ ]) | (?<=[ ]{2}) | (?<=\t) )
+      (?P<titled> (?:\d[ -]?)?[A-Za-z][A-Za-z0-9 ,/&()'_#-]{1,70}+ ) \**:\**
+    | (?P<rule> ^[ \t]{0,80}+ [_=*-]{10,}+ [ \t]*+ $ )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_MAIN_HEADER_IN_LINE = re.compile(
+    r"(?<=[ .])(?<!AND )(?<!CLINICAL )(?<!FINDINGS )(?=(?:FINDINGS|IMPRESSION|CONCLUSION):)"
+    r"|(?<=[a-z] )(?<!and )(?<![Cc]linical )(?=(?:Findings|Impression):)"
+)
+_PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n")
+_ITEM_ON_NEW_LINE = re.compile(r"\n[ \t]*+(?:[-*•] |(?=[A-Z][A-Za-z /&,]{2,40}:)|(?=\d\d?[.)] +[A-Z]))")
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: str = ""
+    impression: str = ""
+    indication: str = ""
+
+
+def parse_report(free_text: str) -> Report:
+    """Each section comes on one line. Technique, comparison, addenda and the like are left out."""
+    report: defaultdict[str, list[str]] = defaultdict(list)
+    asides: defaultdict[str, list[str]] = defaultdict(list)
+    target = report
+    for kind, body in _blocks(_MAIN_HEADER_IN_LINE.sub("\n", "\n".join(free_text.splitlines()))):
+        target = {"aside": asides, "start": report}.get(kind, target)
+        paragraphs = [text for part in _PARAGRAPH_BREAK.split(body) if (text := _unwrap(part))]
+        if kind in ("indication", "comparison", "context"):
+            # These are one paragraph long. What follows is the report itself, with no header of its own.
+            target[kind] += paragraphs[:1]
+            target["untitled"] += paragraphs[1:]
+        else:
+            target["untitled" if kind == "start" else kind] += paragraphs
+
+    # An addendum that stands first, with no rule below it, has taken the report with it.
+    findings, impression, indication = (
+        report[kind] or asides[kind] for kind in ("findings", "impression", "indication")
+    )
+    findings = findings or _untitled_findings(report, has_impression=bool(impression))
+    return Report(_join(findings), _join(impression), _join(indication))
+
+
+def _untitled_findings(report: dict[str, list[str]], has_impression: bool) -> list[str]:
+    # A letterhead has no full stop, and nor has a title's "PA and lateral".
+    prose = [text for text in report["untitled"] + report["view"] if "." in text]
+    if prose or report["organ"] or has_impression:
+        return prose + report["organ"]
+    return report["view"] or split_sentences(" ".join(report["comparison"]))[1:] or report["untitled"]
+
+
+def _blocks(text: str) -> Iterator[tuple[str, str]]:
+    """Each header's kind, and the text up to the next."""
+    kind, start = "start", 0
+    for header in _HEADER.finditer(text):
+        form = header.lastgroup
+        new = "start" if form == "rule" else _kind(header[form or 0])
+        if form == "rule" and not text[start : header.start()].strip():
+            start = header.end()  # it only underlines a header
+        elif new and _starts_section(new, header, within=kind):
+            yield kind, text[start : header.start()]
+            kind, start = new, header.start() if new == "organ" else header.end()
+    yield kind, text[start:]
+
+
+def _starts_section(kind: str, header: re.Match[str], within: str) -> bool:
+    if kind in ("view", "organ"):
+        return header.lastgroup == "titled" and within not in ("findings", "impression", "aside")
+    # A hard wrap can leave the word "findings." alone on a line.
+    return header.lastgroup in ("titled", "rule") or (
+        header[header.lastgroup or 0][0].isupper() and not _continues_sentence(header)
+    )
+
+
+def _continues_sentence(header: re.Match[str]) -> bool:
+    line_above = header.string[max(header.start() - 2, 0) : header.start()]
+    return "." in header[0] and line_above[:1].isalpha()
+
+
+@lru_cache(maxsize=4096)
+def _kind(header: str) -> str | None:
+    words = re.findall("[a-z]+", header.lower().replace("(s)", ""))
+    name = " ".join(words)
+    if name in _KINDS:
+        return _KINDS[name]
+    if words and _VIEW_WORDS.issuperset(words):
+        return "view"
+    if len(name) < 7 or len(words) > 3:
+        return None
+    alike = (known for known in _KINDS if known[0] == name[0] and abs(len(known) - len(name)) <= 2)
+    misspelt = difflib.get_close_matches(name, alike, n=1, cutoff=0.84)
+    return _KINDS[misspelt[0]] if misspelt else None
+
+
+def _unwrap(paragraph: str) -> str:
+    return _join([" ".join(item.split()) for item in _ITEM_ON_NEW_LINE.split("\n" + paragraph)])
+
+
+def _join(parts: list[str]) -> str:
+    """A part that ends with no mark gets a full stop, so that it stays a sentence of its own."""
+    *others, last = [part for part in dict.fromkeys(parts) if any(map(str.isalnum, part))] or [""]
+    return " ".join([*(part if part[-1] in ".:;,?!" else f"{part}." for part in others), last])
