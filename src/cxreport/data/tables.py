@@ -134,7 +134,9 @@ def _find_header(rows: Iterator[Row], columns: Columns) -> Header:
 def _check_header(path: Path, header: Header, columns: Columns, required: list[str]) -> None:
     missing = [column for column in required if column not in header.places]
     if missing or not header.places:
-        wanted = "; ".join(f"{column} (headed {' or '.join(columns[column])})" for column in missing or columns)
+        wanted = "; ".join(
+            f"{column} (headed {' or '.join(columns[column])})" for column in missing or columns
+        )
         raise CxreportError(
             f"{path.name} has no column for {wanted}. Name the columns within its first {_HEADER_WITHIN} "
             "rows, and separate them by commas, semicolons, tabs or bars."

@@ -11,7 +11,9 @@ GRAMMAR = word_set("links") | word_set("verbs") | word_set("clause_openers")
 
 _CLINICAL = word_set("clinical")
 _ORDINARY = word_set("ordinary") | word_set("view_titles") | GRAMMAR
-_CLINICAL_ENDING = re.compile(r"\w{3}(?:osis|itis|ectasis|ectomy|otomy|ostomy|pathy|megaly|plasty|thorax|ocele)$")
+_CLINICAL_ENDING = re.compile(
+    r"\w{3}(?:osis|itis|ectasis|ectomy|otomy|ostomy|pathy|megaly|plasty|thorax|ocele)$"
+)
 
 
 def is_clinical(word: str) -> bool:

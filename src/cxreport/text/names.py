@@ -15,7 +15,9 @@ _CODE = re.compile(r"[^\W_]++(?:[-_./][^\W_]++)++")
 
 _NAME_WORD = r"[^\W\d_]{1,30}+(?:['\u2019-][^\W\d_]{2,30}+){0,3}+"
 _NEXT_WORD = re.compile(rf"(?P<gap>[\s,^.]{{0,6}}+)(?P<word>{_NAME_WORD})(?!\w)")
-_PARTICLES = frozenset({"al", "bin", "da", "de", "del", "den", "der", "di", "du", "el", "la", "le", "van", "von"})
+_PARTICLES = frozenset(
+    {"al", "bin", "da", "de", "del", "den", "der", "di", "du", "el", "la", "le", "van", "von"}
+)
 _MOST_WORDS = 5
 _BEFORE_NAME = re.compile(
     r"""\b(?: (?P<title> (?:[Dd][Rr][Ss]?|Mr|MRS|[Mm]rs|Ms|Mx|Prof|PROF|Professor)\b\.? | Miss\b | mr\. )
@@ -26,7 +28,9 @@ _BEFORE_NAME = re.compile(
     """,
     re.VERBOSE,
 )
-_DEGREE = re.compile(r"\b(?:M\.?D|D\.O|Ph\.?D|MBBS|MBChB|FRCR|FRCPC|R\.?N|NP|APRN|PA-C|(?<=, )DO(?! [A-Z]{2}))\b")
+_DEGREE = re.compile(
+    r"\b(?:M\.?D|D\.O|Ph\.?D|MBBS|MBChB|FRCR|FRCPC|R\.?N|NP|APRN|PA-C|(?<=, )DO(?! [A-Z]{2}))\b"
+)
 _WORDS_BEFORE_DEGREE = re.compile(rf"(?<![\w'-])(?:(?:[A-Z]\.[ ]?|{_NAME_WORD},?[ ])){{1,4}}\Z")
 _PLACE = re.compile(
     r"\b(?:\d{1,5} (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Boulevard|Blvd)"
@@ -41,7 +45,9 @@ def mask_known(text: str, identifiers: Iterable[str]) -> str:
         return text
     glued = {"".join(order).lstrip("0") for parts in known for order in (parts, parts[::-1], parts[1::-1])}
     glued = {word for word in glued if len(word) >= _SHORTEST_NUMBER and not is_ordinary(word)}
-    text = _CODE.sub(lambda code: MASK if "".join(WORD.findall(_fold(code[0]))).lstrip("0") in glued else code[0], text)
+    text = _CODE.sub(
+        lambda code: MASK if "".join(WORD.findall(_fold(code[0]))).lstrip("0") in glued else code[0], text
+    )
 
     present = {word.lstrip("0") for word in WORD.findall(_fold(text))}
     spans: list[Span] = []
@@ -85,7 +91,9 @@ def _runs(text: str, wanted: set[str]) -> Iterator[list[re.Match[str]]]:
 def _is_identifier(run: list[re.Match[str]], parts: int) -> bool:
     """A patient called Small has small effusions too. Such a word goes only where it is used as a name."""
     words = [_fold(word[0]) for word in run]
-    if any(len(word) >= (2 if word.isalpha() else _SHORTEST_NUMBER) and not is_ordinary(word) for word in words):
+    if any(
+        len(word) >= (2 if word.isalpha() else _SHORTEST_NUMBER) and not is_ordinary(word) for word in words
+    ):
         return True
     text, start, end = run[0].string, run[0].start(), run[-1].end()
     if not all(word.isalpha() for word in words) or max(map(len, words)) == 1:
