@@ -5,3 +5,5 @@ encoder:
   name: test_resnet
   pretrained: false
   size: 96
+phantoms:
+  studies: 60

@@ -1,0 +1,1 @@
+"""Synthetic radiographs with drawn findings and matching reports. They show nobody."""
