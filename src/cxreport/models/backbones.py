@@ -7,6 +7,7 @@ from typing import Any
 import timm
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors import SafetensorError
 
 from cxreport import console
 from cxreport.errors import CxreportError
@@ -31,7 +32,14 @@ def backbone(settings: EncoderSettings) -> tuple[Any, str, dict[str, Any]]:
         arguments["img_size"] = settings.size
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return timm.create_model(source, pretrained=settings.pretrained, **arguments), architecture, arguments
+        try:
+            network = timm.create_model(source, pretrained=settings.pretrained, **arguments)
+        except (RuntimeError, AssertionError, SafetensorError) as error:
+            raise CxreportError(
+                f"The encoder {name} could not be built. Check that its weights are whole and match its "
+                f"architecture, and that it takes images of encoder.size. timm said: {str(error)[:200]}"
+            ) from error
+    return network, architecture, arguments
 
 
 def _known(name: str) -> bool:
