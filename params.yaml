@@ -81,5 +81,32 @@ train:
   checkpoint_seconds: 30.0
 evaluate: {}
 promote: {}
-serve: {}
-monitor: {}
+serve:
+  # The address to listen on. Beyond loopback it needs TLS: a certificate here, or a proxy in front.
+  host: 127.0.0.1
+  port: 8080
+  # A PEM file with the TLS certificate chain.
+  certificate: ''
+  # A PEM file with the certificate's key, unless the certificate file holds it.
+  private_key: ''
+  # True where only a proxy that provides TLS can reach the address.
+  behind_tls_proxy: false
+  # Model processes. They share the cores equally, and each holds its own copy of the model.
+  workers: 1
+  # The most waiting studies that a worker takes at once. It never waits for a batch to fill.
+  batch_size: 8
+  # Past this or the next two, callers are told to come back. A lone study is always let in.
+  studies_in_flight: 64
+  megabytes_in_flight: 2048.0
+  megapixels_in_flight: 1000.0
+monitor:
+  # The prediction log, as postgresql://USER@HOST/NAME. Empty means a SQLite file in the workspace.
+  database: ''
+  # How many of the latest drafts a check looks at.
+  window: 300
+  # With fewer drafts than this, the status is too_little_data.
+  fewest_studies: 50
+  # With no draft for this long, the status is stale.
+  stale_hours: 24.0
+  # The chance that a check of unchanged traffic reports drift, over all its signals together.
+  false_alarm_rate: 0.01

@@ -1,7 +1,25 @@
 """How the service runs."""
 
+from pydantic import Field, PositiveFloat, PositiveInt
+
 from cxreport.settings import Settings
 
 
 class ServeSettings(Settings):
-    pass
+    host: str = "127.0.0.1"
+    """The address to listen on. Beyond loopback it needs TLS: a certificate here, or a proxy in front."""
+    port: int = Field(8080, ge=1, le=65535)
+    certificate: str = ""
+    """A PEM file with the TLS certificate chain."""
+    private_key: str = ""
+    """A PEM file with the certificate's key, unless the certificate file holds it."""
+    behind_tls_proxy: bool = False
+    """True where only a proxy that provides TLS can reach the address."""
+    workers: PositiveInt = 1
+    """Model processes. They share the cores equally, and each holds its own copy of the model."""
+    batch_size: PositiveInt = 8
+    """The most waiting studies that a worker takes at once. It never waits for a batch to fill."""
+    studies_in_flight: PositiveInt = 64
+    """Past this or the next two, callers are told to come back. A lone study is always let in."""
+    megabytes_in_flight: PositiveFloat = 2048
+    megapixels_in_flight: PositiveFloat = 1000

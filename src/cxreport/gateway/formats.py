@@ -1,0 +1,45 @@
+"""The forms that a draft can take, and the choice among them by the Accept header."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import mimeparse
+
+from cxreport.errors import Refusal
+from cxreport.gateway.job import Job
+from cxreport.inference.draft import Draft
+
+# The job's files still exist while it runs, for a format that needs the patient's identity.
+Renderer = Callable[[Draft, Job], bytes]
+
+
+def as_json(draft: Draft, job: Job) -> bytes:
+    return draft.model_dump_json().encode()
+
+
+def as_text(draft: Draft, job: Job) -> bytes:
+    lines = [
+        "UNVERIFIED RESEARCH DRAFT, for a radiologist to correct",
+        "",
+        draft.report,
+        "",
+        *(f"Warning: {warning}" for warning in draft.warnings),
+        f"Draft {draft.id}, by {draft.model.name}, version {draft.model.version}.",
+    ]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+# Of those that a caller likes equally, the earliest wins.
+RENDERERS: dict[str, Renderer] = {
+    "application/json": as_json,
+    "text/plain": as_text,
+}
+
+
+def choose(accept: str) -> str:
+    # mimeparse breaks ties towards the last, and matches a caller's charset only if we state ours.
+    offered = [f"{media_type};charset=utf-8" for media_type in reversed(RENDERERS)]
+    with suppress(ValueError):
+        if best := mimeparse.best_match(offered, accept.lower().strip() or "*/*"):
+            return best.partition(";")[0]
+    raise Refusal("not_acceptable", f"The Accept header must allow one of {', '.join(RENDERERS)}.")

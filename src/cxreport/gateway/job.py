@@ -1,0 +1,20 @@
+"""What the gateway and a TorchServe worker say to each other."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+from cxreport.inference.draft import Draft, Refused
+
+# Holds the site's Limits as JSON. Only the gateway sets it, and only then does a worker open a Job's files.
+LIMITS_VARIABLE = "CXREPORT_GATEWAY_LIMITS"
+
+Answer = Draft | Refused
+ANSWER: TypeAdapter[Answer] = TypeAdapter(Answer)
+
+
+class Job(BaseModel):
+    """One study. Its images stay in files, so no large body passes through the JVM."""
+
+    images: list[Path]
+    indication: str = ""

@@ -1,0 +1,49 @@
+"""How the service says no: the HTTP status of each reason, and bugs told without patient data."""
+
+import traceback
+
+from cxreport.console import say
+from cxreport.errors import Refusal
+from cxreport.inference.draft import Reason, Refused
+
+# Any other reason is about the study itself, and is a 422.
+_STATUS = {
+    "malformed_request": 400,
+    "no_images": 400,
+    "unauthorized": 401,
+    "not_found": 404,
+    "version_not_served": 404,
+    "method_not_allowed": 405,
+    "not_acceptable": 406,
+    "upload_stalled": 408,
+    "request_too_large": 413,
+    "file_too_large": 413,
+    "too_many_pixels": 413,
+    "too_many_images": 413,
+    "indication_too_long": 413,
+    "internal_error": 500,
+    "busy": 503,
+    "not_ready": 503,
+    "interrupted": 503,
+    "storage_failed": 503,
+}
+
+
+class Unavailable(Refusal):
+    """The trouble is the service's, so the same study is worth sending again."""
+
+
+def http_status(code: str) -> int:
+    return _STATUS.get(code, 422)
+
+
+def refused(refusal: Refusal) -> Refused:
+    return Refused(reason=Reason(code=refusal.code, message=refusal.message))
+
+
+def internal_error(error: Exception) -> Refusal:
+    """Tells the operator where a bug struck. Its message is left out, since it may quote the input."""
+    say(f"Unexpected {type(error).__name__}:\n{''.join(traceback.format_tb(error.__traceback__))}")
+    return Refusal(
+        "internal_error", "This study met a fault in cxreport, and has no draft. Tell the service's operator."
+    )

@@ -1,0 +1,103 @@
+"""One version of the model inside TorchServe, from loading to unloading."""
+
+import asyncio
+import uuid
+from contextlib import suppress
+from typing import Any, Self
+
+import httpx
+
+from cxreport.errors import CxreportError
+from cxreport.gateway.job import ANSWER, Answer, Job
+from cxreport.gateway.refusals import Unavailable
+from cxreport.gateway.settings import ServeSettings
+from cxreport.gateway.torchserve import POLL_SECONDS, TorchServe
+from cxreport.registry.registry import Version
+
+_LOAD_SECONDS = 300
+
+
+class ServedModel:
+    def __init__(self, server: TorchServe, version: Version) -> None:
+        self.version = version
+        self.ready = False
+        self._server = server
+        # A name of its own, so that a swap is the gateway's choice and needs no default version.
+        self._name = f"cxreport-{version.number}-{uuid.uuid4().hex[:8]}"
+        self._archive = server.store / f"{self._name}.mar"
+        self._waiting: set[asyncio.Timeout] = set()
+
+    @classmethod
+    async def load(cls, server: TorchServe, version: Version, settings: ServeSettings) -> Self:
+        """Returns once every worker has run the model."""
+        model = cls(server, version)
+        try:
+            async with asyncio.timeout(_LOAD_SECONDS):
+                await model._register(settings)
+                await model._wait_for_workers(settings.workers)
+        except (httpx.HTTPError, OSError) as error:
+            await model.unload()
+            raise CxreportError(f"TorchServe could not load {version}.") from error
+        return model
+
+    async def answer(self, job: Job) -> Answer:
+        try:
+            async with asyncio.timeout(None) as patience:
+                self._waiting.add(patience)
+                reply = await self._server.inference.post(
+                    f"/predictions/{self._name}", json=job.model_dump(mode="json")
+                )
+            return ANSWER.validate_json(reply.content)  # TorchServe's own errors have another form
+        except (TimeoutError, httpx.TransportError, ValueError) as error:
+            raise Unavailable(
+                "interrupted", "The model stopped while it held this study, and is restarting. Send it again."
+            ) from error
+        finally:
+            self._waiting.remove(patience)
+
+    async def check(self) -> bool:
+        """Asks after the workers. With none left, TorchServe would keep callers waiting, so we let them go."""
+        try:
+            self.ready = any(worker["status"] == "READY" for worker in await self._workers())
+        except httpx.HTTPError:
+            self.ready = False
+        for patience in () if self.ready else self._waiting:
+            if not patience.expired():
+                patience.reschedule(0)
+        return self.ready
+
+    async def unload(self) -> None:
+        """Lets the studies in hand finish first."""
+        while self._waiting:
+            await self.check()
+            await asyncio.sleep(POLL_SECONDS)
+        with suppress(httpx.HTTPError):
+            await self._server.management.delete(f"/models/{self._name}")
+        self._archive.unlink(missing_ok=True)
+
+    async def _register(self, settings: ServeSettings) -> None:
+        self._archive.symlink_to(self.version.mar)
+        request: dict[str, str | int] = {
+            "url": self._archive.name,
+            "model_name": self._name,
+            "initial_workers": settings.workers,
+            "batch_size": settings.batch_size,
+            "max_batch_delay": 0,  # a batch is whatever queued while the worker was busy
+            "synchronous": "false",  # a synchronous load stalls the version that is serving
+        }
+        (await self._server.management.post("/models", params=request, timeout=None)).raise_for_status()
+
+    async def _wait_for_workers(self, count: int) -> None:
+        seen: set[int] = set()
+        while not self.ready:
+            await asyncio.sleep(POLL_SECONDS)
+            workers = await self._workers()
+            # TorchServe retries a failed load for minutes. The only sign of it is a new process.
+            seen |= {worker["pid"] for worker in workers if worker["pid"] > 0}
+            if len(seen) > count:
+                raise ChildProcessError
+            self.ready = sum(worker["status"] == "READY" for worker in workers) == count
+
+    async def _workers(self) -> list[dict[str, Any]]:
+        reply = await self._server.management.get(f"/models/{self._name}")
+        return reply.raise_for_status().json()[0]["workers"]
