@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from programs import cxreport
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -15,3 +16,13 @@ def real_data():
     if not folder:
         pytest.skip("CXREPORT_TEST_DATA does not name a folder of real data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def trained_workspace(tmp_path_factory):
+    """A workspace after one run of the tiny profile, with a champion. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("trained") / "workspace"
+    cxreport("init", folder)
+    cxreport("run", "--profile", "tiny", cwd=folder)
+    cxreport("promote", "--force", "--reason", "The tiny profile learns too little for the gate.", cwd=folder)
+    return folder
