@@ -10,6 +10,10 @@ from cxreport.errors import CxreportError
 # Each names a module of this package, whose function `command` is the command.
 COMMANDS = [
     "init",
+    "run",
+    "predict",
+    "models",
+    "promote",
     "deploy",
     "rollback",
     "stage",
