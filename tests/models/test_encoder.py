@@ -108,7 +108,7 @@ def test_an_encoder_from_a_newer_version_is_refused(tmp_path):
 
 def test_features_too_large_for_float16_are_an_error():
     encoder = random_encoder()
-    encoder.network.conv1.weight.data *= 1e12
+    encoder.network.conv1[0].weight.data *= 1e12
     with pytest.raises(CxreportError, match="not finite"):
         encoder.features(PIXELS)
 

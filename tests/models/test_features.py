@@ -54,7 +54,7 @@ def test_a_stopped_run_goes_on_with_the_missing_images_only(encoder_file, images
 def test_new_weights_in_the_same_file_give_new_features(encoder_file, images):
     before = features.encode_missing(encoder_file, images, KEYS)
     encoder = Encoder.load(encoder_file)
-    encoder.network.conv1.weight.data *= 2
+    encoder.network.conv1[0].weight.data *= 2
     encoder.save(encoder_file)
     after = features.encode_missing(encoder_file, images, KEYS)
     np.testing.assert_allclose(after.get(KEYS), 2 * before.get(KEYS), rtol=2e-3, atol=1e-6)

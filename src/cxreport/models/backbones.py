@@ -27,19 +27,23 @@ def backbone(settings: EncoderSettings) -> tuple[Any, str, dict[str, Any]]:
         config = _config(folder)
         source, architecture = f"local-dir:{folder}", config["architecture"]
         arguments = config.get("model_args") or {}
-    arguments["num_classes"] = 0
     if timm.get_pretrained_cfg(architecture).fixed_input_size:
         arguments["img_size"] = settings.size
+    headless = arguments | {"num_classes": 0}
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         try:
-            network = timm.create_model(source, pretrained=settings.pretrained, **arguments)
+            network = timm.create_model(source, **headless)
+            if settings.pretrained:
+                # Loaded with its classifier: without one, timm lets missing weights stay random.
+                published = timm.create_model(source, pretrained=True, **arguments).state_dict()
+                network.load_state_dict({key: published[key] for key in network.state_dict()})
         except (RuntimeError, AssertionError, SafetensorError) as error:
             raise CxreportError(
                 f"The encoder {name} could not be built. Check that its weights are whole and match its "
                 f"architecture, and that it takes images of encoder.size. timm said: {str(error)[:200]}"
             ) from error
-    return network, architecture, arguments
+    return network, architecture, headless
 
 
 def _known(name: str) -> bool:

@@ -1,5 +1,6 @@
 """The one trainer: any model, on a CPU, a GPU or a cluster, taking up where a killed run stopped."""
 
+import hashlib
 import logging
 import math
 import time
@@ -16,10 +17,12 @@ from lightning.pytorch.strategies import DDPStrategy
 
 from cxreport import atomic, console
 from cxreport.errors import CxreportError
+from cxreport.fingerprint import code_fingerprint
 from cxreport.models.catalog import build_model
 from cxreport.models.contract import ReportModel
 from cxreport.models.encoder import Encoder, best_device
 from cxreport.models.settings import ModelsSettings
+from cxreport.settings import Settings
 from cxreport.text.findings import ABNORMAL, FINDINGS
 from cxreport.text.labeler import positives
 from cxreport.training import selection
@@ -35,6 +38,7 @@ class Trained:
     model: ReportModel  # on the CPU, with the chosen epoch's weights
     history: list[Epoch]
     chosen: int  # in `history`
+    checkpoint: Path | None  # to be removed once the model is safely saved
 
 
 def train(
@@ -43,15 +47,18 @@ def train(
     settings: TrainSettings,
     data: TrainingData,
     encoder: Encoder | None = None,
-    checkpoint: Path | None = None,
+    checkpoints: Path | None = None,
     on_epoch: Callable[[Sequence[Epoch]], None] = lambda history: None,
 ) -> Trained | None:
     """Under DDP, only the first process calls `on_epoch` and gets a result.
 
-    An `encoder` is fine-tuned in place, and `data.store` then holds pixels. The name of `checkpoint` must
-    stand for the settings, the data and the code: if the file exists, training goes on from it.
+    An `encoder` is fine-tuned in place, and `data.store` then holds pixels. If the folder `checkpoints`
+    holds this very run's checkpoint, training goes on from it.
     """
     fit = models.of(name).fit
+    checkpoint = (
+        checkpoints and checkpoints / f"{name}-{_identity(models.of(name), settings, data, encoder)}.ckpt"
+    )
     data = replace(data, held_out=spread(data.held_out, _MOST_HELD_OUT))
     if fit.rebalance != 1:
         labels = positives([study.reference for study in data.training])
@@ -77,7 +84,27 @@ def train(
         return None
     learner.load_state_dict(learner.kept)
     learner.cpu().eval()
-    return Trained(model, learner.history, model.pretraining_epochs + selection.chosen(learner.standings))
+    chosen = model.pretraining_epochs + selection.chosen(learner.standings)
+    return Trained(model, learner.history, chosen, checkpoint)
+
+
+def _identity(model: Settings, settings: TrainSettings, data: TrainingData, encoder: Encoder | None) -> str:
+    """A digest of all that shapes the weights: settings, data, the encoder and the code."""
+    digest = hashlib.sha256()
+    for part in (
+        model.model_dump_json(),
+        settings.model_dump_json(exclude={"checkpoint_seconds"}),
+        data.training,
+        data.held_out,
+        data.vocabulary.words,
+        data.store.recipe,
+        encoder and encoder.blueprint,
+        code_fingerprint(__name__),
+    ):
+        digest.update(repr(part).encode())
+    for weights in encoder.state_dict().values() if encoder else ():
+        digest.update(weights.cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
 
 
 def _trainer(settings: TrainSettings, epochs: int, follower: Callback) -> Trainer:
