@@ -38,7 +38,17 @@ pixels:
   size: 256
   # How DICOM becomes grey levels: presentation, percentile, equalised, or auto to suit the source.
   rendering: auto
-validation: {}
+validation:
+  # In each split.
+  min_studies: 2
+  # The share of studies that must have a frontal view, and the share that must have a report.
+  min_usable_share: 0.5
+  # In pixels, before resizing.
+  min_image_side: 64
+  # The share of images or reports that may be odd: tiny, nearly blank, or of a single word.
+  max_odd_share: 0.05
+  # How many pictures may be in two splits. Raise it only to keep a published split that has this flaw.
+  max_shared_pictures: 0
 text:
   # What is learnt and scored: findings and impression (both), or findings.
   sections: both

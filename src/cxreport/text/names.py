@@ -19,12 +19,12 @@ _PARTICLES = frozenset(
     {"al", "bin", "da", "de", "del", "den", "der", "di", "du", "el", "la", "le", "van", "von"}
 )
 _MOST_WORDS = 5
+_ROLE = "(?i:patient|radiologist|physician|provider|resident|attending|technologist)"
 _BEFORE_NAME = re.compile(
-    r"""\b(?: (?P<title> (?:[Dd][Rr][Ss]?|Mr|MRS|[Mm]rs|Ms|Mx|Prof|PROF|Professor)\b\.? | Miss\b | mr\. )
-            | (?P<label> (?i:name|patient|pt|radiologist|physician|provider|resident|attending|technologist|cc)
-                         [ ]?: )
-            | (?i:mr|ms|miss|prof|doctor|nurse)\b\.? | (?:RN|NP)\b
-            | (?P<role> (?i:patient|named|radiologist|physician|resident|attending|by|per) )(?=[ ][A-Z][a-z]) )
+    rf"""\b(?: (?P<title> (?:[Dd][Rr][Ss]?|Mr|MRS|[Mm]rs|Ms|Mx|Prof|PROF|Professor|Miss)\b\.? | mr\. )
+             | (?P<label> (?:{_ROLE}|(?i:name|pt|cc)) [ ]?: )
+             | (?i:mr|ms|miss|prof|doctor|nurse)\b\.? | (?:RN|NP)\b
+             | (?:{_ROLE}|named|by|[Pp]er) (?=[ ][A-Z][a-z]) )
     """,
     re.VERBOSE,
 )

@@ -21,7 +21,8 @@ _NOTIFICATION = (
 _CUE = re.compile(rf"\b(?:{_SIGNATURE}|{_NOTIFICATION})")
 # A signature often follows the last sentence with no full stop between them.
 _SENTENCE_GAP = re.compile(
-    r"((?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DdMm][Rrs]\.)(?<!\b[DM]rs\.)(?<![ap]\.m\.)\s++|(?<=[^:\s])[ \t]*+\n\s*?\n\s*+"
+    r"((?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DdMm][Rrs]\.)(?<!\b[DM]rs\.)(?<![ap]\.m\.)\s++"
+    r"|(?<=[^:\s])[ \t]*+\n\s*?\n\s*+"
     rf"|(?<=\S)(?<!ally)(?<!ALLY)\s++(?=(?=[A-Z])(?i:{_SIGNATURE})))"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))

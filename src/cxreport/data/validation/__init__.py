@@ -1,0 +1,1 @@
+"""The checks that stand between ingestion and training."""
