@@ -77,7 +77,199 @@ encoder:
   grid: 7
   # Serving uses the same. bfloat16 is faster where the processor supports it, and far slower elsewhere.
   precision: float32
-models: {}
+models:
+  # Variational topic inference.
+  vti:
+    fit:
+      # The most passes over the training studies.
+      epochs: 14
+      # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
+      patience: 5
+      # Studies in one update, over all devices together.
+      batch: 16
+      learning_rate: 0.004
+      # cosine lowers the learning rate to zero over `epochs`.
+      schedule: cosine
+      # With 0 the optimiser is plain Adam, otherwise AdamW.
+      weight_decay: 0.0
+      # How much an abnormal study weighs in the loss, where a normal one weighs 1.
+      rebalance: 1.0
+      # How often a study is shown without its lateral view, so that the model works without one.
+      drop_lateral: 0.2
+      drop_indication: 0.3
+      # An encoder for this model alone, in place of encoder.name.
+      encoder: ''
+      # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
+      fine_tune: 0
+      encoder_learning_rate: 3e-05
+    # The width of every hidden layer.
+    size: 128
+    word_size: 128
+    # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
+    word_vectors: ''
+    attention_size: 32
+    dropout: 0.1
+    # The share of the encoder's channels that is hidden, for each image in training.
+    feature_dropout: 0.3
+    # The most sentences in a draft's findings.
+    findings_sentences: 9
+    impression_sentences: 3
+    # The most words in a draft's sentence.
+    sentence_words: 28
+    # With top_k, it shapes the variants. The single best report uses neither.
+    temperature: 0.7
+    top_k: 10
+    topic_size: 32
+    # In each of the two Transformers.
+    layers: 1
+    # L, the topics drawn for each sentence in the ELBO.
+    training_samples: 1
+    # The weight of the KL term at the top of a cycle.
+    beta: 0.6
+    # Beta rises from 0 over the first half of each cycle.
+    cycle_epochs: 2.0
+    # The topics drawn for each sentence of the single best report.
+    averaged_samples: 12
+  # Orthogonal sentence states.
+  orthogonal:
+    fit:
+      # The most passes over the training studies.
+      epochs: 14
+      # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
+      patience: 5
+      # Studies in one update, over all devices together.
+      batch: 16
+      learning_rate: 0.004
+      # cosine lowers the learning rate to zero over `epochs`.
+      schedule: cosine
+      # With 0 the optimiser is plain Adam, otherwise AdamW.
+      weight_decay: 0.0
+      # How much an abnormal study weighs in the loss, where a normal one weighs 1.
+      rebalance: 1.0
+      # How often a study is shown without its lateral view, so that the model works without one.
+      drop_lateral: 0.2
+      drop_indication: 0.3
+      # An encoder for this model alone, in place of encoder.name.
+      encoder: ''
+      # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
+      fine_tune: 0
+      encoder_learning_rate: 3e-05
+    # The width of every hidden layer.
+    size: 128
+    word_size: 128
+    # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
+    word_vectors: ''
+    attention_size: 32
+    dropout: 0.1
+    # The share of the encoder's channels that is hidden, for each image in training.
+    feature_dropout: 0.3
+    # The most sentences in a draft's findings.
+    findings_sentences: 9
+    impression_sentences: 3
+    # The most words in a draft's sentence.
+    sentence_words: 28
+    # With top_k, it shapes the variants. The single best report uses neither.
+    temperature: 0.7
+    top_k: 10
+    # IC, the informative content gate.
+    content_selection: true
+    # TC, the continuity and control gates.
+    topical_continuity: true
+    # O.
+    orthogonal_states: true
+    # PT, on entity prediction. 0 turns it off.
+    pretraining_epochs: 4
+    # The weight of entity prediction after pre-training.
+    entity_weight: 1.0
+    # The most entity clusters.
+    entities: 200
+    # In the Transformer over the indication.
+    layers: 1
+    beam: 5
+  # A baseline: the whole report from the mean image.
+  img_rnn:
+    fit:
+      # The most passes over the training studies.
+      epochs: 14
+      # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
+      patience: 5
+      # Studies in one update, over all devices together.
+      batch: 16
+      learning_rate: 0.004
+      # cosine lowers the learning rate to zero over `epochs`.
+      schedule: cosine
+      # With 0 the optimiser is plain Adam, otherwise AdamW.
+      weight_decay: 0.0
+      # How much an abnormal study weighs in the loss, where a normal one weighs 1.
+      rebalance: 1.0
+      # How often a study is shown without its lateral view, so that the model works without one.
+      drop_lateral: 0.2
+      drop_indication: 0.3
+      # An encoder for this model alone, in place of encoder.name.
+      encoder: ''
+      # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
+      fine_tune: 0
+      encoder_learning_rate: 3e-05
+    # The width of every hidden layer.
+    size: 128
+    word_size: 128
+    # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
+    word_vectors: ''
+    attention_size: 32
+    dropout: 0.1
+    # The share of the encoder's channels that is hidden, for each image in training.
+    feature_dropout: 0.3
+    # The most sentences in a draft's findings.
+    findings_sentences: 9
+    impression_sentences: 3
+    # The most words in a draft's sentence.
+    sentence_words: 28
+    # With top_k, it shapes the variants. The single best report uses neither.
+    temperature: 0.7
+    top_k: 10
+    beam: 3
+  # A baseline: the whole report, with attention over the images.
+  img_attn:
+    fit:
+      # The most passes over the training studies.
+      epochs: 14
+      # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
+      patience: 5
+      # Studies in one update, over all devices together.
+      batch: 16
+      learning_rate: 0.004
+      # cosine lowers the learning rate to zero over `epochs`.
+      schedule: cosine
+      # With 0 the optimiser is plain Adam, otherwise AdamW.
+      weight_decay: 0.0
+      # How much an abnormal study weighs in the loss, where a normal one weighs 1.
+      rebalance: 1.0
+      # How often a study is shown without its lateral view, so that the model works without one.
+      drop_lateral: 0.2
+      drop_indication: 0.3
+      # An encoder for this model alone, in place of encoder.name.
+      encoder: ''
+      # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
+      fine_tune: 0
+      encoder_learning_rate: 3e-05
+    # The width of every hidden layer.
+    size: 128
+    word_size: 128
+    # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
+    word_vectors: ''
+    attention_size: 32
+    dropout: 0.1
+    # The share of the encoder's channels that is hidden, for each image in training.
+    feature_dropout: 0.3
+    # The most sentences in a draft's findings.
+    findings_sentences: 9
+    impression_sentences: 3
+    # The most words in a draft's sentence.
+    sentence_words: 28
+    # With top_k, it shapes the variants. The single best report uses neither.
+    temperature: 0.7
+    top_k: 10
+    beam: 3
 train:
   seed: 0
   # auto takes a GPU if there is one.

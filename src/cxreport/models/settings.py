@@ -1,7 +1,81 @@
-"""Each model's settings."""
+"""Each model's settings. The defaults suit a CPU; the profile `paper` has the papers' own."""
 
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from cxreport.errors import CxreportError
+from cxreport.models.fit_settings import FitSettings, Share
 from cxreport.settings import Settings
 
 
+class NetworkSettings(Settings):
+    fit: FitSettings = FitSettings(batch=16, learning_rate=4e-3, epochs=14)
+    size: PositiveInt = 128
+    """The width of every hidden layer."""
+    word_size: PositiveInt = 128
+    word_vectors: str = ""
+    """A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size."""
+    attention_size: PositiveInt = 32
+    dropout: Share = 0.1
+    feature_dropout: Share = 0.3
+    """The share of the encoder's channels that is hidden, for each image in training."""
+    findings_sentences: PositiveInt = 9
+    """The most sentences in a draft's findings."""
+    impression_sentences: PositiveInt = 3
+    sentence_words: PositiveInt = 28
+    """The most words in a draft's sentence."""
+    temperature: PositiveFloat = 0.7
+    """With top_k, it shapes the variants. The single best report uses neither."""
+    top_k: PositiveInt = 10
+
+
+class VtiSettings(NetworkSettings):
+    topic_size: PositiveInt = 32
+    layers: PositiveInt = 1
+    """In each of the two Transformers."""
+    training_samples: PositiveInt = 1
+    """L, the topics drawn for each sentence in the ELBO."""
+    beta: NonNegativeFloat = 0.6
+    """The weight of the KL term at the top of a cycle."""
+    cycle_epochs: PositiveFloat = 2
+    """Beta rises from 0 over the first half of each cycle."""
+    averaged_samples: PositiveInt = 12
+    """The topics drawn for each sentence of the single best report."""
+
+
+class BaselineSettings(NetworkSettings):
+    beam: PositiveInt = 3
+
+
+class OrthogonalSettings(NetworkSettings):
+    content_selection: bool = True
+    """IC, the informative content gate."""
+    topical_continuity: bool = True
+    """TC, the continuity and control gates."""
+    orthogonal_states: bool = True
+    """O."""
+    pretraining_epochs: NonNegativeInt = 4
+    """PT, on entity prediction. 0 turns it off."""
+    entity_weight: NonNegativeFloat = 1.0
+    """The weight of entity prediction after pre-training."""
+    entities: PositiveInt = 200
+    """The most entity clusters."""
+    layers: PositiveInt = 1
+    """In the Transformer over the indication."""
+    beam: PositiveInt = 5
+
+
 class ModelsSettings(Settings):
-    pass
+    vti: VtiSettings = VtiSettings()
+    """Variational topic inference."""
+    orthogonal: OrthogonalSettings = OrthogonalSettings()
+    """Orthogonal sentence states."""
+    img_rnn: BaselineSettings = BaselineSettings()
+    """A baseline: the whole report from the mean image."""
+    img_attn: BaselineSettings = BaselineSettings()
+    """A baseline: the whole report, with attention over the images."""
+
+    def of(self, name: str) -> NetworkSettings:
+        known = type(self).model_fields
+        if name not in known:
+            raise CxreportError(f"There is no model '{name}'. Choose from {', '.join(known)}.")
+        return getattr(self, name)

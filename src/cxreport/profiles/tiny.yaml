@@ -7,3 +7,15 @@ encoder:
   size: 96
 phantoms:
   studies: 60
+models:
+  vti: &small
+    fit: {epochs: 3, batch: 8, learning_rate: 0.01}
+    size: 32
+    word_size: 32
+    attention_size: 8
+    sentence_words: 16
+  orthogonal:
+    <<: *small
+    pretraining_epochs: 1
+  img_rnn: *small
+  img_attn: *small
