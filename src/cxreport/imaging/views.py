@@ -1,20 +1,67 @@
-"""Frontal or lateral."""
+"""Frontal or lateral, from the tags and from the picture. Nothing here is trained."""
 
 import numpy as np
-from PIL import Image
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
 
 from cxreport.imaging.radiograph import Picture, Radiograph, View
 
+# On the frontal score. Beyond the outer two, the picture overrules a tag.
+_SURELY_LATERAL, _BOUNDARY, _SURELY_FRONTAL = 0.25, 0.35, 0.7
+
+# Places in the picture, once it is reduced to 64 pixels a side.
+_SIDE = 64
+_CHEST = slice(8, 44)
+_MIDLINES = np.arange(20, 44)
+_LUNG_OFFSETS = np.arange(4, 17)
+_LUNG_HEIGHT = 28
+_TILTS = (-16, -8, 0, 8, 16)
+
+Grid = NDArray[np.float32]
+
 
 def view_of(radiograph: Radiograph) -> View:
-    return radiograph.tags.view or view_in(radiograph.pixels)
+    """The tag stands unless the picture plainly contradicts it: many units tag both images of a study PA."""
+    score = frontal_score(radiograph.pixels)
+    if radiograph.tags.view and _SURELY_LATERAL < score < _SURELY_FRONTAL:
+        return radiograph.tags.view
+    return "frontal" if score > _BOUNDARY else "lateral"
 
 
-def view_in(picture: Picture) -> View:
-    """A frontal chest has a bright mediastinum between two dark lungs."""
-    small = np.asarray(Image.fromarray(picture).resize((32, 32), Image.Resampling.BOX), np.float32)
-    columns = small[8:20].mean(axis=0)
-    ridge = max(
-        columns[x] - max(columns[x - 8 : x - 2].mean(), columns[x + 3 : x + 9].mean()) for x in range(12, 20)
-    )
-    return "frontal" if ridge > 25 else "lateral"
+def frontal_score(picture: Picture) -> float:
+    """A frontal chest has a lung on each side of a bright column. A lateral has one, and air beside it."""
+    small = Image.fromarray(picture).resize((_SIDE, _SIDE), Image.Resampling.BOX)
+    # Thin bright things, such as leads, letters and the collimator's edge, would pass for walls.
+    small = small.filter(ImageFilter.MinFilter(3)).filter(ImageFilter.MaxFilter(3))
+    upright = _two_lungs(small) - _air_beside(np.asarray(small, np.float32))
+    # A film on its side is rare, so it needs twice the evidence.
+    return max(upright, _two_lungs(small.rotate(90)) / 2, _two_lungs(small.rotate(270)) / 2)
+
+
+def _two_lungs(small: Image.Image) -> float:
+    """The depth of two dark fields, at the tilt, midline and height that suit them best."""
+    tilted = np.array([small.rotate(tilt, Image.Resampling.BILINEAR) for tilt in _TILTS], np.float32)
+    bands = tilted[:, _CHEST].reshape(len(_TILTS), -1, 4, _SIDE).mean(axis=2)  # four rows blur the ribs away
+    # The geometric mean forgives one white lung, but not a side with no lung at all.
+    both = np.sqrt(_lung_depth(bands) * _lung_depth(bands[..., ::-1])[..., ::-1])
+    best = sliding_window_view(both, _LUNG_HEIGHT // 4, axis=1).mean(axis=-1).max()
+    contrast = np.asarray(small)[_CHEST, 4:-4].std(axis=1).mean()
+    return float(best / max(contrast, 1))
+
+
+def _lung_depth(bands: Grid) -> Grid:
+    """For each midline, how far the field on its left lies below both the midline and the chest wall."""
+    columns = _MIDLINES[:, None] - _LUNG_OFFSETS
+    field = bands[..., columns]
+    below_wall = np.maximum.accumulate(bands, axis=-1)[..., columns] - field
+    below_midline = bands[..., _MIDLINES, None] - field
+    # The mediastinum outshines the chest wall, so its lead counts for less.
+    return np.minimum(below_wall, 0.6 * below_midline).clip(min=0).mean(axis=-1)
+
+
+def _air_beside(small: Grid) -> float:
+    """The share of the picture's width, at the level of the chest, that is black from either edge."""
+    darkest, brightest = np.percentile(small, [1, 99])
+    black = small[16:48] < darkest + 0.15 * (brightest - darkest)
+    return float(sum(np.logical_and.accumulate(edge, axis=1).mean() for edge in (black, black[:, ::-1])))

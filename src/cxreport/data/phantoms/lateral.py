@@ -18,9 +18,9 @@ def draw(patient: Patient, drawn: Drawn, rng: Generator) -> Layer:
     arms = canvas.oval((-0.2, 0.07), (0.3, 0.13), 0.06, lean=0.9)
     tissue = patient.bulk * np.maximum(trunk * (0.62 + 0.16 * y), 0.4 * arms)
     lungs = step(1 - np.abs(across), 0.08) * step(y - 0.17, 0.2) * _above_diaphragm(canvas, drawn)
-    air = lungs * (1 - 0.6 * _heart_and_aorta(canvas, drawn)) * (1 - _lung_findings(canvas, drawn))
+    air = lungs * (1 - 0.45 * _heart_and_aorta(canvas, drawn)) * (1 - _lung_findings(canvas, drawn))
     vessels = canvas.vessels([((0.0, 0.45), (-120, -60, 10, 45, 70, 130, 190))])
-    markings = 0.1 * vessels + 0.2 * canvas.oval((0, 0.45), (0.06, 0.08), 0.07) + 0.018 * canvas.mottle(70)
+    markings = 0.1 * vessels + 0.14 * canvas.oval((0, 0.45), (0.06, 0.08), 0.07) + 0.018 * canvas.mottle(70)
     trachea = canvas.strokes([([(-0.04, 0), (0.005, 0.38)], 0.03)], blur=1.5)
     picture = (
         tissue * (1 - air * (0.68 - markings)) + _bones(canvas, across) * (0.5 + 0.5 * air) - 0.07 * trachea
@@ -48,7 +48,7 @@ def _lung_findings(canvas: Canvas, drawn: Drawn) -> Layer:
     filled = np.zeros_like(canvas.x)
     if drawn.consolidation:
         centre = (rng.uniform(-0.08, 0.04), 0.3)
-        filled += canvas.oval(centre, (0.13, 0.1), 0.05) * (0.6 + 0.17 * canvas.mottle(44))
+        filled += canvas.oval(centre, (0.13, 0.1), 0.05) * (0.45 + 0.17 * canvas.mottle(44))
     if drawn.nodule:
         filled += 0.9 * canvas.oval((rng.uniform(0.03, 0.12), 0.47), (0.045, 0.045), 0.007)
     return filled
@@ -59,7 +59,7 @@ def _bones(canvas: Canvas, across: Layer) -> Layer:
     level = y / rng.uniform(0.066, 0.074) + rng.random()
     slope = 1.7 * across + 0.5 * across**3
     ribs = (bands(level + slope, 0.3) + 0.6 * bands(level + 0.9 * slope + 0.3, 0.3)) * step(across + 0.4, 0.8)
-    spine = step(0.14 - np.abs(across - 0.58), 0.03) * (0.04 + 0.1 * bands(1.3 * level + 0.4 * across, 0.78))
+    spine = step(0.14 - np.abs(across - 0.68), 0.03) * (0.01 + 0.085 * bands(1.3 * level + 0.4 * across, 0.78))
     sternum = step(0.045 - np.abs(across + 1.03), 0.03) * step(0.22 - np.abs(y - 0.44), 0.04)
     behind = step(0.06 - np.abs(across - 1), 0.06)
     return (
