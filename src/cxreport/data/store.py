@@ -19,6 +19,7 @@ from numpy.typing import DTypeLike, NDArray
 from cxreport import atomic
 from cxreport.data import journal
 from cxreport.errors import CxreportError
+from cxreport.imaging.settings import PixelRecipe
 
 FORMAT = 1
 _ALIGNMENT = 64
@@ -123,3 +124,8 @@ class ArrayStore:
             start = file.tell() + -file.tell() % _ALIGNMENT
         whole = shard.stat().st_size == start + len(keys) * self._row_bytes
         return (keys if whole else []), start
+
+
+def image_store(private: Path, recipe: PixelRecipe) -> ArrayStore:
+    """A picture's key is its content, so every rendering of one size can share a store."""
+    return ArrayStore(private / journal.FOLDER_NAME, "images", (recipe.size, recipe.size), np.uint8)

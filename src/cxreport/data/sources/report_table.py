@@ -1,0 +1,76 @@
+"""A hospital's tables of reports, whatever their columns are called."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cxreport.data.export import Export
+from cxreport.data.listing import File
+from cxreport.data.settings import Column
+from cxreport.data.study import Place, Text
+from cxreport.errors import CxreportError
+
+TABLES = ("*.csv", "*.tsv", "*.xlsx")
+_USUAL = tomllib.loads(Path(__file__).with_name("report_columns.toml").read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Row:
+    place: Place
+    accession: str
+    study_uid: str
+    patient_id: str
+    text: Text
+
+    @property
+    def words(self) -> list[str]:
+        return f"{self.text.findings} {self.text.impression} {self.text.free}".split()
+
+
+def report_rows(export: Export, named: Mapping[Column, str]) -> list[Row]:
+    """The rows of every table that holds reports. Other tables are rejected, unless there is no other."""
+    rows: list[Row] = []
+    faults = []
+    for table in export.documents(*TABLES):
+        try:
+            rows += _rows(export, table, named)
+        except CxreportError as error:
+            export.rejections.add(Place(table.path), "other", "unreadable_table", str(error))
+            # A file's name can be a patient's.
+            faults.append(str(error).replace(table.path, table.name).replace(table.name, "the report table"))
+    if faults and not rows:
+        raise CxreportError(faults[0][0].upper() + faults[0][1:])
+    return rows
+
+
+def _rows(export: Export, table: File, named: Mapping[Column, str]) -> list[Row]:
+    columns = {
+        **_USUAL["content"],
+        **_USUAL["identity"],
+        **{ours: [theirs] for ours, theirs in named.items()},
+    }
+    frame = export.table(table, columns, required=list(named))
+    for any_of in (["accession", "study_uid"], ["report", "findings", "impression"]):
+        if not (frame[any_of] != "").any(axis=None):
+            raise CxreportError(
+                f"{table.name} has no filled column for {' or '.join(any_of)}. If the column has an unusual "
+                f"name, give it in data.columns, as in --set 'data.columns.{any_of[0]}=ITS NAME'."
+            )
+    identity = ["accession", "patient_id", *_USUAL["identity"]]
+    return [
+        Row(
+            Place(table.path, row.Index),
+            row.accession.upper(),
+            row.study_uid,
+            row.patient_id.upper(),
+            Text(
+                row.findings,
+                row.impression,
+                row.indication,
+                free=row.report,
+                identifiers=tuple(value for name in identity if (value := getattr(row, name))),
+            ),
+        )
+        for row in frame.itertuples()
+    ]
