@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .uv/bin/uv
 
-.PHONY: run test unit lint gpu-check setup java
+.PHONY: run test unit lint gpu-check params setup java
 
 run: setup  ## Train on synthetic studies in the workspace demo/, and draft a report
 	@test -f demo/dvc.yaml || $(BIN)/cxreport init demo
@@ -22,6 +22,10 @@ lint: setup
 
 gpu-check: .venv/installed  ## Train and time every model on a GPU
 	$(BIN)/python benchmarks/gpu_check.py
+
+params: .venv/installed  ## Write params.yaml anew from the settings classes
+	rm params.yaml
+	$(BIN)/python -c "from pathlib import Path; from cxreport import params; params.save(params.Params(), Path('params.yaml'))"
 
 setup: .venv/installed java
 

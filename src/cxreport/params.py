@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
 
@@ -44,6 +44,13 @@ class Params(Settings):
     promote: PromoteSettings = PromoteSettings()
     serve: ServeSettings = ServeSettings()
     monitor: MonitorSettings = MonitorSettings()
+
+    @field_validator("candidates")
+    @classmethod
+    def _known_models_once_each(cls, names: list[str]) -> list[str]:
+        if not set(names) <= set(ModelsSettings.model_fields) or len(set(names)) < len(names):
+            raise ValueError(f"choose from {', '.join(ModelsSettings.model_fields)}, each at most once")
+        return names
 
 
 def load(path: Path) -> Params:
