@@ -8,7 +8,7 @@ from typing import Literal
 from pydicom import Dataset
 from pydicom.datadict import DicomDictionary
 
-from cxreport.imaging.dicom_file import sop_class, text, values
+from cxreport.imaging.dicom_file import number, sop_class, text, values
 from cxreport.imaging.radiograph import SYNTHETIC_MANUFACTURER, Tags, View
 
 _FRONTAL = re.compile(r"\b(PA|AP|FRONTAL|POSTERO ?ANTERIOR|ANTERO ?POSTERIOR)\b")
@@ -63,6 +63,7 @@ def tags_of(dataset: Dataset) -> Tags:
         sex=_SEXES.get(text(dataset, "PatientSex").upper()),
         device=f"{manufacturer} {text(dataset, 'ManufacturerModelName')}".strip() or None,
         synthetic=manufacturer == SYNTHETIC_MANUFACTURER,
+        pixel_count=int((number(dataset, "Rows") or 0) * (number(dataset, "Columns") or 0)),
     )
 
 

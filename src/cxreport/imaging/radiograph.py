@@ -15,7 +15,7 @@ SYNTHETIC_MANUFACTURER = "cxreport synthetic phantom"
 
 @dataclass(frozen=True)
 class Tags:
-    """Empty for PNG and JPEG. Whatever could identify a patient is kept out of the repr."""
+    """PNG and JPEG have a pixel count alone. Whatever could identify a patient is kept out of the repr."""
 
     patient_id: str = field(default="", repr=False)
     patient_name: str = field(default="", repr=False)
@@ -39,6 +39,8 @@ class Tags:
     device: str | None = None
     """Manufacturer and model."""
     synthetic: bool = False
+    pixel_count: int = 0
+    """Rows times columns, which tells what decoding will cost."""
 
 
 @dataclass(frozen=True, eq=False)

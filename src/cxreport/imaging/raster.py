@@ -3,10 +3,12 @@
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ImageFile, ImageOps
+from PIL import ImageOps
+from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
+from cxreport.imaging.radiograph import Tags
 from cxreport.imaging.refusals import check_pixels, refusal
 from cxreport.imaging.rendering import Codes
 from cxreport.settings import Limits
@@ -18,13 +20,19 @@ def is_raster(head: bytes) -> bool:
     return head.startswith((_PNG, _JPEG))
 
 
-def decode(stream: BinaryIO, size: int, limits: Limits) -> tuple[Codes, tuple[int, int]]:
-    """The grey values as a viewer would turn them, and the rows and columns in the file."""
+def parse(stream: BinaryIO) -> ImageFile:
+    """Reads the header. This is not Image.open, which has a pixel limit of its own."""
     is_png = stream.read(len(_PNG)) == _PNG
     stream.seek(0)
-    # Not Image.open, which has a pixel limit of its own.
-    image: ImageFile.ImageFile = PngImageFile(stream) if is_png else JpegImageFile(stream)
-    shape = image.height, image.width
+    return PngImageFile(stream) if is_png else JpegImageFile(stream)
+
+
+def tags_of(image: ImageFile) -> Tags:
+    return Tags(pixel_count=image.height * image.width)
+
+
+def decode(image: ImageFile, size: int, limits: Limits) -> Codes:
+    """The grey values, turned as a viewer would turn them."""
     check_pixels(image.height * image.width, limits)
     if getattr(image, "n_frames", 1) > 1:
         raise refusal("multi_frame")
@@ -33,4 +41,4 @@ def decode(stream: BinaryIO, size: int, limits: Limits) -> tuple[Codes, tuple[in
         ImageOps.exif_transpose(image, in_place=True)
     except OSError as error:
         raise refusal("truncated" if "truncated" in str(error).lower() else "corrupt") from None
-    return np.asarray(image if image.mode in ("L", "I;16") else image.convert("L")), shape
+    return np.asarray(image if image.mode in ("L", "I;16") else image.convert("L"))

@@ -28,7 +28,9 @@ def read_radiograph(source: Path | bytes, recipe: PixelRecipe, limits: Limits) -
 def read_tags(source: Path | bytes, limits: Limits = _DEFAULT_LIMITS) -> Tags:
     """Reads the header alone, so it also answers for an object whose pixels would be refused."""
     with _opened(source, limits) as stream:
-        return tags_of(dicom_file.parse(stream, limits, pixels=False)) if _is_dicom(stream) else Tags()
+        if _is_dicom(stream):
+            return tags_of(dicom_file.parse(stream, limits, pixels=False))
+        return raster.tags_of(raster.parse(stream))
 
 
 def _read_dicom(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiograph:
@@ -42,9 +44,10 @@ def _read_dicom(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiog
 
 
 def _read_raster(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiograph:
-    codes, (rows, columns) = raster.decode(stream, recipe.size, limits)
-    stored = Stored(codes)
-    return Radiograph(render(stored, stored.identity(), recipe), Tags(), rows, columns)
+    image = raster.parse(stream)
+    tags, (columns, rows) = raster.tags_of(image), image.size  # before decoding reduces it
+    stored = Stored(raster.decode(image, recipe.size, limits))
+    return Radiograph(render(stored, stored.identity(), recipe), tags, rows, columns)
 
 
 def _is_dicom(stream: BinaryIO) -> bool:

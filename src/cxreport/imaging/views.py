@@ -9,6 +9,7 @@ from cxreport.imaging.radiograph import Picture, Radiograph, View
 
 # On the frontal score. Beyond the outer two, the picture overrules a tag.
 _SURELY_LATERAL, _BOUNDARY, _SURELY_FRONTAL = 0.25, 0.35, 0.7
+_WHITE_LUNG_DEPTH = 0.12
 
 # Places in the picture, once it is reduced to 64 pixels a side.
 _SIDE = 64
@@ -41,13 +42,13 @@ def frontal_score(picture: Picture) -> float:
 
 def _two_lungs(small: Image.Image) -> float:
     """The depth of two dark fields, at the tilt, midline and height that suit them best."""
+    contrast = max(float(np.asarray(small)[_CHEST, 4:-4].std(axis=1).mean()), 1)
     tilted = np.array([small.rotate(tilt, Image.Resampling.BILINEAR) for tilt in _TILTS], np.float32)
-    bands = tilted[:, _CHEST].reshape(len(_TILTS), -1, 4, _SIDE).mean(axis=2)  # four rows blur the ribs away
-    # The geometric mean forgives one white lung, but not a side with no lung at all.
+    # Bands of four rows blur the ribs away: [tilt, band, column].
+    bands = tilted[:, _CHEST].reshape(len(_TILTS), -1, 4, _SIDE).mean(axis=2) / contrast
+    # The geometric mean forgives one poor lung, but not a side with none.
     both = np.sqrt(_lung_depth(bands) * _lung_depth(bands[..., ::-1])[..., ::-1])
-    best = sliding_window_view(both, _LUNG_HEIGHT // 4, axis=1).mean(axis=-1).max()
-    contrast = np.asarray(small)[_CHEST, 4:-4].std(axis=1).mean()
-    return float(best / max(contrast, 1))
+    return float(sliding_window_view(both, _LUNG_HEIGHT // 4, axis=1).mean(axis=-1).max())
 
 
 def _lung_depth(bands: Grid) -> Grid:
@@ -57,7 +58,10 @@ def _lung_depth(bands: Grid) -> Grid:
     below_wall = np.maximum.accumulate(bands, axis=-1)[..., columns] - field
     below_midline = bands[..., _MIDLINES, None] - field
     # The mediastinum outshines the chest wall, so its lead counts for less.
-    return np.minimum(below_wall, 0.6 * below_midline).clip(min=0).mean(axis=-1)
+    depth = np.minimum(below_wall, 0.6 * below_midline).clip(min=0).mean(axis=-1)
+    # A field as white as the midline may be a lung full of fluid. Behind a lateral's back there is air.
+    is_white = below_midline.max(axis=-1) < 0.5
+    return np.where(is_white, depth.clip(min=_WHITE_LUNG_DEPTH), depth)
 
 
 def _air_beside(small: Grid) -> float:
