@@ -23,8 +23,9 @@ Columns = Mapping[str, Sequence[str]]
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
 _ROWS_AT_ONCE = 10_000
-_FORMULA_FOR_TEXT = re.compile(r'="([^"]*)"')
-_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
+_NO_VALUE = frozenset({"NULL", "NaN", "nan", "N/A", "n/a", "#N/A", "\\N"})
+_DISGUISED = re.compile(r'="([^"]*)"|(\d+)\.0')  # by Excel, to keep zeros; by pandas, beside a blank
+_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
 
 csv.field_size_limit(2**31 - 1)  # a report that is too long is refused alone, by the caller
 
@@ -59,7 +60,7 @@ def _read_text(path: Path, columns: Columns, required: list[str]) -> pd.DataFram
     headers = {separator: _find_header(rows(separator), columns) for separator in _SEPARATORS}
     separator = max(headers, key=lambda one: (len(headers[one].places), len(headers[one].cells)))
     _check_header(path, headers[separator], columns, required)
-    return _frame(path, headers[separator], rows(separator))
+    return _frame(path, headers[separator], _whole_rows(path, headers[separator], rows(separator)))
 
 
 def _encoding(path: Path, data: bytes) -> str:
@@ -82,6 +83,17 @@ def _text_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row
             f"The row at line {line} of {path.name} has a stray or unclosed quotation mark. "
             "Close it, and write each one inside a quoted cell twice."
         ) from error
+
+
+def _whole_rows(path: Path, header: Header, rows: Iterator[Row]) -> Iterator[Row]:
+    """A line with no separator is most often the rest of a report, whose first line alone would be read."""
+    for line, cells in rows:
+        if line > header.line and len(cells) == 1 < len(header.cells) and cells[0].strip():
+            raise CxreportError(
+                f"Line {line} of {path.name} has one cell, but the header has {len(header.cells)}. "
+                "Put quotation marks around text that runs over several lines, or remove the line."
+            )
+        yield line, cells
 
 
 def _read_workbook(path: Path, columns: Columns, required: list[str]) -> pd.DataFrame:
@@ -161,7 +173,7 @@ def _records(path: Path, header: Header, rows: Iterator[Row]) -> Iterator[Row]:
     names = [cell.strip() for cell in header.cells]
     width = max(place for place, name in enumerate(names) if name) + 1
     for line, cells in rows:
-        cells = [cell.strip() for cell in cells]
+        cells = [cell.strip().strip("\0") for cell in cells]
         if line <= header.line or not any(cells) or cells == names:  # joined exports repeat their header
             continue
         if any(cells[width:]):
@@ -179,5 +191,6 @@ def _value(path: Path, line: int, column: str, cell: str) -> str:
             f"A spreadsheet has rounded the {column} at line {line} of {path.name} to the form 1.23E+11. "
             "Export the table again, with that column as text."
         )
-    formula = _FORMULA_FOR_TEXT.fullmatch(cell)
-    return formula[1] if formula else cell
+    if disguised := _DISGUISED.fullmatch(cell):
+        return disguised[1] or disguised[2] or ""
+    return "" if cell in _NO_VALUE else cell

@@ -6,6 +6,7 @@ gap describe an abnormality, so as much of each is kept as still reads as Englis
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from cxreport.text.word_lists import word_list, word_set
 
@@ -30,26 +31,31 @@ def restore(text: str) -> str:
 
 def mend(words: Sequence[str], known: Callable[[str], bool], max_words: int) -> list[str]:
     """The sentence in known words alone, or nothing where no sound sentence is left."""
-    gaps = sum(not known(word) for word in words)
-    if not gaps and len(words) <= max_words:
+    gaps = [not known(word) for word in words]
+    if not any(gaps) and len(words) <= max_words:
         return list(words)
-    if 2 * gaps >= len(words):
+    if 2 * sum(gaps) >= len(words):
         return []
+    for place in range(1, len(words)):
+        gaps[place] |= gaps[place - 1] and words[place] in ("mm", "cm")  # a unit goes with its number
+
     kept: list[str] = []
-    for place, word in enumerate(words):
-        following = words[place + 1] if place + 1 < len(words) else ""
-        if len(kept) == max_words or not (known(word) or _could_be_qualified(following)):
-            return _leading_clause(kept, rest=words[place:])
-        if known(word):
-            kept.append(word)
+    place = 0
+    for is_gap, run in groupby(gaps):
+        start, place = place, place + len(list(run))
+        following = words[place] if place < len(words) else ""
+        if not is_gap:
+            kept += words[start:place]
+        elif not _was_adjective(kept[-1] if kept else "", place - start, following):
+            return _leading_clause(kept[:max_words], rest=words[start:])
         elif kept and kept[-1] in ("a", "an"):
             kept[-1] = "an" if following[0] in "aeiou" else "a"
-    return kept
+    return kept if len(kept) <= max_words else _leading_clause(kept[:max_words], rest=kept[max_words:])
 
 
-def _could_be_qualified(word: str) -> bool:
-    """A gap before such a word held an adjective, which the sentence can do without."""
-    return (word[:1].isalnum() or is_placeholder(word)) and word not in _LINKS
+def _was_adjective(before: str, length: int, after: str) -> bool:
+    """Then the sentence can do without it. A long gap within a phrase is likely to hide that phrase's end."""
+    return after[:1].isalnum() and after not in _LINKS and (length == 1 or not before or before in _LINKS)
 
 
 def _leading_clause(words: list[str], rest: Sequence[str]) -> list[str]:

@@ -30,6 +30,7 @@ _MAIN_HEADER_IN_LINE = re.compile(
     r"(?<=[ .])(?<!AND )(?<!CLINICAL )(?<!FINDINGS )(?=(?:FINDINGS|IMPRESSION|CONCLUSION):)"
     r"|(?<=[a-z] )(?<!and )(?<![Cc]linical )(?=(?:Findings|Impression):)"
 )
+_WRITTEN_LINE_END = re.compile(r"\\\.br\\|<br ?/?>", re.IGNORECASE)  # as HL7 and HTML spell it
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n")
 _ITEM_ON_NEW_LINE = re.compile(r"\n[ \t]*+(?:[-*•] |(?=[A-Z][A-Za-z /&,]{2,40}:)|(?=\d\d?[.)] +[A-Z]))")
 
@@ -46,7 +47,8 @@ def parse_report(free_text: str) -> Report:
     report: defaultdict[str, list[str]] = defaultdict(list)
     asides: defaultdict[str, list[str]] = defaultdict(list)
     target = report
-    for kind, body in _blocks(_MAIN_HEADER_IN_LINE.sub("\n", "\n".join(free_text.splitlines()))):
+    lines = _WRITTEN_LINE_END.sub("\n", free_text.replace("\u00a0", " ")).splitlines()
+    for kind, body in _blocks(_MAIN_HEADER_IN_LINE.sub("\n", "\n".join(lines))):
         target = {"aside": asides, "start": report}.get(kind, target)
         paragraphs = [text for part in _PARAGRAPH_BREAK.split(body) if (text := _unwrap(part))]
         if kind in ("indication", "comparison", "context"):

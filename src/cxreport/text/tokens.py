@@ -28,7 +28,7 @@ def tokenize(text: str, style: Style = "plain") -> list[str]:
 def words_of(sentence: str, style: Style = "plain") -> list[str]:
     """One sentence without its full stop, as a model learns it."""
     if style == "plain":
-        return _PLAIN_WORD.findall(sentence.lower())
+        return _PLAIN_WORD.findall(sentence.lower().replace("\u2019", "'"))
     return [token for token in tokenize(sentence, style) if token != "."]
 
 

@@ -1,0 +1,85 @@
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cxreport.text.sections import Report, parse_report
+
+F, I, H = "The heart is large. A 1.5 cm nodule is seen.", "Cardiomegaly.", "Cough."  # noqa: E741
+RULE = "_" * 60
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"   FINAL REPORT\n EXAMINATION:  CHEST (PA AND LAT)\n \n INDICATION:  {H}\n \n TECHNIQUE:  Two views.\n \n"
+        f" COMPARISON:  ___.\n \n FINDINGS: \n \n {F}\n \n IMPRESSION: \n \n {I}\n",
+        f"History: {H} Findings: {F} Impression: {I}",
+        f"Clinical history:\r\n{H}\r\nFindings\r\n--------------\r\n{F}\r\nConclusion\r\n{I}\r\n",
+        f"**Reason for exam:** {H}\n\n**Findings:** {F}\n\n## Impression\n{I}",
+        f"HISTORY - {H}\nFINDINGS - {F}\nOPINION. {I}",
+        f"INDCATION: {H}\nFINDNGS: {F}\nIMPRESSON: {I}",
+        f"IMPRESSION: {I}\nINDICATION: {H}\nFINDINGS: {F}",
+        f"HISTORY: {H}\\.br\\FINDINGS: {F}<br>IMPRESSION: {I}",
+        f"HISTORY: {H}\n\nCHEST, TWO VIEWS: {F}\n\nIMPRESSION: {I}",
+        f"HISTORY: {H}\n\nPA AND LATERAL CHEST: Two films.\n\nFINDINGS: {F}\n\nIMPRESSION: {I}",
+        f"HISTORY: {H}\n\nCOMPARISON: None.\n\n{F}\n\nIMPRESSION: {I}",
+        f"HISTORY: {H}\nFINDINGS:\nFINDINGS: {F}\nIMPRESSION: {I}\nIMPRESSION: {I}\nIMPRESSION:",
+        f"HISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}\n\nRECOMMENDATION(S): CT.\n\nNOTIFICATION: Told Jo.",
+        f" ADDENDUM: Told Jo.\n IMPRESSION: Same.\n{RULE}\n FINAL REPORT\n HISTORY: {H}\n FINDINGS: {F}\n IMPRESSION: {I}",
+        f" WET READ: ___ ___ 9:00 PM\n Fine.\n{RULE}\n HISTORY: {H}\n FINDINGS: {F}\n IMPRESSION: {I}",
+        f"ADDENDUM: Told Jo.\n\nHISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}",
+        f"HISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}\n\n*** ADDENDUM ***\nIMPRESSION: Told Jo.",
+        f"HISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}\nADDENDUM 03/14/2021 10:30: Told Jo.",
+        f"Mercy Hospital\nPatient: Jo Roe   MRN: 123\nHISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}\n\n"
+        "Electronically signed by:\n\nAl Poe\nChief of Radiology",
+    ],
+)
+def test_every_layout_gives_the_same_sections(text):
+    assert parse_report(text) == Report(F, I, H)
+
+
+def test_capitals_on_one_line_with_no_full_stops():
+    text = "CLINICAL HISTORY: COUGH FINDINGS: BIG HEART IMPRESSION: CARDIOMEGALY"
+    assert parse_report(text) == Report("BIG HEART", "CARDIOMEGALY", "COUGH")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        F,
+        f"FINDINGS AND IMPRESSION: {F}",
+        f"Findings/Impression: {F}",
+        f"COMPARISON: None. {F}",
+        f"TECHNIQUE: One view.\n\n{F}",
+        f"CHEST: {F}",
+    ],
+)
+def test_a_report_of_one_part_is_findings(text):
+    assert parse_report(text) == Report(findings=F)
+
+
+@pytest.mark.parametrize("start", ["FINDINGS:\n", "COMPARISON: None\n"])
+def test_subheadings_stay_in_the_findings(start):
+    report = parse_report(f"{start}LUNGS: Clear\nHEART: Large\nAORTA: Unfolded\nIMPRESSION:\n1. Big heart\n2. No mass")
+    assert report == Report("LUNGS: Clear. HEART: Large. AORTA: Unfolded", "1. Big heart. 2. No mass")
+
+
+def test_a_repeated_section_loses_neither_part():
+    assert parse_report("FINDINGS: Big heart.\nFINDINGS: No mass.").findings == "Big heart. No mass."
+
+
+@pytest.mark.parametrize("case", [str, str.upper])
+@given(width=st.integers(14, 79))
+def test_hard_wraps_change_nothing(case, width):
+    findings = case(
+        "There is no change in comparison with the prior study. These are chronic findings. Given the history "
+        "and examination this is a scar. The right lung is clear - as is the left."
+    )
+    assert parse_report(f"FINDINGS:\n{textwrap.fill(findings, width)}\n\nIMPRESSION: {I}") == Report(findings, I)
+
+
+@given(st.lists(st.sampled_from(["FINDINGS", "Lungs", ":", "\n", " ", ".", "-", RULE, "ADDENDUM", "1"])))
+def test_any_text_gives_sections_of_one_line(parts):
+    assert "\n" not in "".join(vars(parse_report("".join(parts))).values())
