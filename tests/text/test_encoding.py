@@ -6,7 +6,9 @@ from cxreport.text.vocabulary import Vocabulary
 
 def learnt(findings, impression, known, **settings):
     settings = TextSettings(**settings)
-    sentences = training_sentences(read_sentences(findings, impression, settings), Vocabulary(known.split()), settings)
+    sentences = training_sentences(
+        read_sentences(findings, impression, settings), Vocabulary(known.split()), settings
+    )
     return [" ".join(sentence.words) for sentence in sentences]
 
 

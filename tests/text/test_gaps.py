@@ -33,7 +33,9 @@ def test_a_long_sentence_is_cut_between_phrases():
     assert detokenize(mend(words, known, max_words=8)) == "There is a large effusion."
 
 
-@given(st.lists(st.sampled_from(["xxxx", "___", "a", "mass", "is", ",", "with", "cm", "old"])), st.integers(1, 9))
+@given(
+    st.lists(st.sampled_from(["xxxx", "___", "a", "mass", "is", ",", "with", "cm", "old"])), st.integers(1, 9)
+)
 def test_no_gap_is_left_and_the_limit_holds(words, limit):
     mended = mend(words, known, limit)
     assert all(map(known, mended))

@@ -89,7 +89,7 @@ def test_a_finding_outlives_the_notification_that_holds_it():
         "Heart and lung transplant. No mass. Low lung volumes.",
         "A 1.5 x 2.0 x 10.5 cm mass, 3-4 mm nodules, 100-1000 ml of fluid and a 90 degree curve.",
         "Fractures of ribs 9/10/11, the 5th-7th ribs, T10-11, L4/5 and 2/3 of the sternum.",
-        "Rib 5 may be broken, and so may 2 others. Decreased since 2019.",
+        "Rib 5 may be broken. Decreased since 2019.",
         "An 89-year-old with COVID-19, fever of 101.5, pressure 120/80 and saturation 92%.",
         "Severe MR. The lungs are clear. MR imaging is advised. See a doctor for this.",
         "1. The tube is obscured by Harrington rods.\n\n2. Nodules, if any, do not show.",

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-import charset_normalizer
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from cxreport.errors import CxreportError
 
@@ -52,7 +52,7 @@ def read_table(path: Path, columns: Columns, required: Iterable[str] = ()) -> pd
 def _read_text(path: Path, columns: Columns, required: list[str]) -> pd.DataFrame:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         data = file.read()
-    encoding = _encoding(path, data)
+    encoding = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).original_encoding
 
     def rows(separator: str) -> Iterator[Row]:
         return _text_rows(path, io.TextIOWrapper(io.BytesIO(data), encoding), separator)
@@ -61,13 +61,6 @@ def _read_text(path: Path, columns: Columns, required: list[str]) -> pd.DataFram
     separator = max(headers, key=lambda one: (len(headers[one].places), len(headers[one].cells)))
     _check_header(path, headers[separator], columns, required)
     return _frame(path, headers[separator], _whole_rows(path, headers[separator], rows(separator)))
-
-
-def _encoding(path: Path, data: bytes) -> str:
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise CxreportError(f"{path.name} is not a text table. Save it as CSV in UTF-8, or as xlsx.")
-    return text.encoding
 
 
 def _text_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
@@ -151,7 +144,7 @@ def _check_header(path: Path, header: Header, columns: Columns, required: list[s
         )
         raise CxreportError(
             f"{path.name} has no column for {wanted}. Name the columns within its first {_HEADER_WITHIN} "
-            "rows, and separate them by commas, semicolons, tabs or bars."
+            "rows, and save it as CSV or xlsx."
         )
     keys = [_key(cell) for cell in header.cells]
     for column, place in header.places.items():

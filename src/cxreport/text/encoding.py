@@ -19,12 +19,15 @@ class Sentence(NamedTuple):
 
 def read_sentences(findings: str, impression: str, settings: TextSettings) -> list[Sentence]:
     """The sections that the settings ask for. A sentence with no word but placeholders is left out."""
-    return [
-        Sentence(section, words)
+    sentences = (
+        Sentence(section, words_of(sentence, settings.tokens))
         for section, text in _sections(findings, impression, settings).items()
         for sentence in split_sentences(restore(text) if settings.mend_gaps else text)
-        if any(word[0].isalpha() and not is_placeholder(word) for word in words_of(sentence))
-        and (words := words_of(sentence, settings.tokens))
+    )
+    return [
+        sentence
+        for sentence in sentences
+        if any(word[0].isalpha() and not is_placeholder(word) for word in sentence.words)
     ]
 
 

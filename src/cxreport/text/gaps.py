@@ -10,7 +10,6 @@ from itertools import groupby
 
 from cxreport.text.word_lists import word_list, word_set
 
-_PLACEHOLDER = re.compile(r"xxxx|__", re.IGNORECASE)
 _RESTORED = dict(entry.split(" -> ") for entry in word_list("restored"))
 _RESTORABLE = re.compile(rf"\b(?:{'|'.join(_RESTORED)})\b", re.IGNORECASE)
 _VERBS = word_set("verbs")
@@ -21,7 +20,7 @@ _SHORTEST_CLAUSE = 3
 
 def is_placeholder(word: str) -> bool:
     """IU X-ray marks removed text with XXXX; MIMIC-CXR and our own scrubber with ___."""
-    return _PLACEHOLDER.search(word) is not None
+    return "__" in word or "xxxx" in word.lower()
 
 
 def restore(text: str) -> str:

@@ -1,6 +1,7 @@
 """The words that belong in a report, which scrubbing must not take for names."""
 
 import re
+from functools import lru_cache
 
 from cxreport.text.gaps import is_placeholder
 from cxreport.text.word_lists import word_set
@@ -21,6 +22,7 @@ def is_clinical(word: str) -> bool:
     return _listed(word.lower(), _CLINICAL) or _CLINICAL_ENDING.search(word.lower()) is not None
 
 
+@lru_cache(maxsize=8192)
 def is_ordinary(word: str) -> bool:
     return _listed(word.lower(), _ORDINARY) or is_clinical(word) or is_placeholder(word)
 

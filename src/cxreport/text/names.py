@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import permutations
 
 from cxreport.text.gaps import is_placeholder
 from cxreport.text.lexicon import GRAMMAR, MASK, WORD, is_clinical, is_ordinary
@@ -11,17 +13,18 @@ Span = tuple[int, int]
 
 _SHORTEST_NUMBER = 4  # a study id of "5" must not take the fifth rib with it
 _BETWEEN_PARTS = re.compile(r"[\s,^=_'\u2019-]{1,4}")
-_CODE = re.compile(r"[^\W_]++(?:[-_./][^\W_]++)++")
+_CODE = re.compile(r"(?<![^\W_])[^\W_]++(?:[-_./][^\W_]++)++")
 
 _NAME_WORD = r"[^\W\d_]{1,30}+(?:['\u2019-][^\W\d_]{2,30}+){0,3}+"
-_NEXT_WORD = re.compile(rf"(?P<gap>[\s,^.]{{0,6}}+)(?P<word>{_NAME_WORD})(?!\w)")
+_NEXT_WORD = re.compile(rf"(?P<gap>[\s,^.]{{0,6}}+)(?P<second>(?:and|AND|&)\s)?(?P<word>{_NAME_WORD})(?!\w)")
 _PARTICLES = frozenset(
     {"al", "bin", "da", "de", "del", "den", "der", "di", "du", "el", "la", "le", "van", "von"}
 )
 _MOST_WORDS = 5
 _ROLE = "(?i:patient|radiologist|physician|provider|resident|attending|technologist)"
 _BEFORE_NAME = re.compile(
-    rf"""\b(?: (?P<title> (?:[Dd][Rr][Ss]?|Mr|MRS|[Mm]rs|Ms|Mx|Prof|PROF|Professor|Miss)\b\.? | mr\. )
+    rf"""\b(?=[AbCDMNPRTacdmnprt])  # a quick way past most words
+          (?: (?P<title> (?:[Dd][Rr][Ss]?|Mr|MRS|[Mm]rs|Ms|Mx|Prof|PROF|Professor|Miss)\b\.? | mr\. )
              | (?P<label> (?:{_ROLE}|(?i:name|pt|cc)) [ ]?: )
              | (?i:mr|ms|miss|prof|doctor|nurse)\b\.? | (?:RN|NP)\b
              | (?:{_ROLE}|named|by|[Pp]er) (?=[ ][A-Z][a-z]) )
@@ -40,24 +43,15 @@ _PLACE = re.compile(
 
 def mask_known(text: str, identifiers: Iterable[str]) -> str:
     """An identifier is found in any order, case and punctuation, but only as whole words."""
-    known = [parts for identifier in identifiers if (parts := WORD.findall(_fold(identifier)))]
+    known, glued = _spellings(tuple(identifiers))
     if not known:
         return text
-    glued = {"".join(order).lstrip("0") for parts in known for order in (parts, parts[::-1], parts[1::-1])}
-    glued = {word for word in glued if len(word) >= _SHORTEST_NUMBER and not is_ordinary(word)}
-    text = _CODE.sub(
-        lambda code: MASK if "".join(WORD.findall(_fold(code[0]))).lstrip("0") in glued else code[0], text
-    )
-
-    present = {word.lstrip("0") for word in WORD.findall(_fold(text))}
-    spans: list[Span] = []
-    for parts in [*known, *([word] for word in glued)]:
-        if wanted := present.intersection(part.lstrip("0") for part in parts):
-            spans += (
-                (run[0].start(), run[-1].end())
-                for run in _runs(text, wanted)
-                if _is_identifier(run, len(set(parts)))
-            )
+    spans = [code.span() for code in _CODE.finditer(text) if "".join(_parts(code[0])).lstrip("0") in glued]
+    present = {word.lstrip("0") for word in _parts(text)}
+    for parts in [*known, *({word} for word in glued & present)]:
+        if any(len(word) > 1 for word in parts & present):
+            runs = (run for run in _runs(text, parts) if _is_identifier(run, len(parts)))
+            spans += ((run[0].start(), run[-1].end()) for run in runs)
     return _mask(text, spans)
 
 
@@ -66,6 +60,22 @@ def mask_unknown(text: str) -> str:
     spans = [span for cue in _BEFORE_NAME.finditer(text) for span in _name_after(cue)]
     spans += (span for degree in _DEGREE.finditer(text) for span in _name_before(degree))
     return _PLACE.sub(MASK, _mask(text, spans))
+
+
+@lru_cache(maxsize=16)  # a study's sections share their identifiers
+def _spellings(identifiers: tuple[str, ...]) -> tuple[list[set[str]], set[str]]:
+    """The parts of each identifier, and parts written as one word. Leading zeros do not count."""
+    known = [parts for identifier in identifiers if (parts := _parts(identifier))]
+    orders = (order for parts in known for order in (parts, *permutations(parts[:_MOST_WORDS], 2)))
+    glued = {"".join(order).lstrip("0") for order in orders}
+    return (
+        [{part.lstrip("0") for part in parts} for parts in known],
+        {word for word in glued if len(word) >= _SHORTEST_NUMBER and not is_ordinary(word)},
+    )
+
+
+def _parts(text: str) -> list[str]:
+    return WORD.findall(_fold(text))
 
 
 def _fold(text: str) -> str:
@@ -121,7 +131,7 @@ def _name_after(cue: re.Match[str]) -> Iterator[Span]:
 
 def _starts_name(found: re.Match[str], cue: re.Match[str]) -> bool:
     word = found["word"]
-    if found["gap"].strip():
+    if found["gap"].strip() or found["second"]:
         return False
     if cue["title"] or cue["label"]:
         capital = word[0].isupper() and word.lower() not in GRAMMAR

@@ -91,15 +91,13 @@ def _blocks(text: str) -> Iterator[tuple[str, str]]:
 def _starts_section(kind: str, header: re.Match[str], within: str) -> bool:
     if kind in ("view", "organ"):
         return header.lastgroup == "titled" and within not in ("findings", "impression", "aside")
-    # A hard wrap can leave the word "findings." alone on a line.
-    return header.lastgroup in ("titled", "rule") or (
-        header[header.lastgroup or 0][0].isupper() and not _continues_sentence(header)
-    )
-
-
-def _continues_sentence(header: re.Match[str]) -> bool:
-    line_above = header.string[max(header.start() - 2, 0) : header.start()]
-    return "." in header[0] and line_above[:1].isalpha()
+    if header.lastgroup in ("titled", "rule"):
+        return True
+    # With no colon it may be no header: a hard wrap can leave "COMPARISON" or "findings." alone on a line.
+    line_above = header.string[max(header.start() - 80, 0) : header.start()].removesuffix("\n").rstrip(" ")
+    mid_sentence = line_above[-1:].isalpha() or line_above.endswith(",")
+    weighty = kind in ("findings", "impression", "aside") and "." not in header[0]
+    return header[header.lastgroup or 0][0].isupper() and (weighty or not mid_sentence)
 
 
 @lru_cache(maxsize=4096)

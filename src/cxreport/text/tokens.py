@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from cxreport.text.sentences import split_sentences
@@ -40,6 +41,7 @@ def detokenize(words: Iterable[str]) -> str:
     return text[0].upper() + text[1:] + ("" if text.endswith("?") else ".")
 
 
+@lru_cache(maxsize=8192)
 def _capitalise(word: str) -> str:
     return word.upper() if _VERTEBRAE.fullmatch(word) else _CAPITALISED.get(word, word)
 
