@@ -17,6 +17,9 @@ COMMANDS = [
     "promote",
     "deploy",
     "rollback",
+    "serve",
+    "keys",
+    "monitor",
     "stage",
 ]
 

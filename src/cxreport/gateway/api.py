@@ -5,10 +5,10 @@ import shutil
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from cxreport.errors import Refusal
 from cxreport.gateway import formats
@@ -18,6 +18,7 @@ from cxreport.gateway.metrics import Metrics
 from cxreport.gateway.refusals import http_status
 from cxreport.gateway.uploads import Uploads
 from cxreport.inference.draft import Draft, ModelName, Refused
+from cxreport.inference.study import MOST_VARIANTS
 
 _RETRY_AFTER = {"Retry-After": "2"}
 _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 503: _RETRY_AFTER}
@@ -32,6 +33,16 @@ class Gateway:
     uploads: Uploads
     keys: Keys
     metrics: Metrics
+
+
+class Extras(BaseModel):
+    # An unknown parameter is refused: an indication sent this way must not be dropped in silence.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    variants: int = Field(0, ge=0, le=MOST_VARIANTS)
+    """How many other wordings to add."""
+    heat_maps: bool = False
+    """Whether each sentence comes with the regions that it rests on."""
 
 
 class Health(BaseModel):
@@ -82,25 +93,24 @@ _DRAFTS: dict[str, Any] = {
 
 
 @keyed.post("/predictions/cxreport", **_DRAFTS)
-async def draft_a_report(request: Request) -> Response:
+async def draft_a_report(request: Request, extras: Annotated[Extras, Query()]) -> Response:
     """Takes one study as DICOM, PNG or JPEG: one image as the body, or several as a form."""
-    return await _draft(request, version=None)
+    return await _draft(request, extras, version=None)
 
 
 @keyed.post("/predictions/cxreport/{version}", **_DRAFTS)
-async def draft_with_a_version(request: Request, version: str) -> Response:
+async def draft_with_a_version(request: Request, version: str, extras: Annotated[Extras, Query()]) -> Response:
     """The same, but refused unless this version is the one being served."""
-    return await _draft(request, version)
+    return await _draft(request, extras, version)
 
 
-async def _draft(request: Request, version: str | None) -> Response:
+async def _draft(request: Request, extras: Extras, version: str | None) -> Response:
     gateway = gateway_of(request)
     try:
         media_type = formats.choose(request.headers.get("accept", ""))
-        if "indication" in request.query_params:
-            raise Refusal("malformed_request", "Send the indication as a form field: proxies log URLs.")
         gateway.drafting.model(version)  # before the upload, so that a refusal is prompt
-        async with gateway.uploads.receive(request) as job:
+        async with gateway.uploads.receive(request) as received:
+            job = received.model_copy(update=dict(extras))
             answer = await gateway.drafting.draft(job, "http", version)
             if isinstance(answer, Draft):
                 request.state.id = answer.id

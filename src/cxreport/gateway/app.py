@@ -14,7 +14,8 @@ from starlette.types import ASGIApp
 from cxreport.errors import Refusal
 from cxreport.gateway import api
 from cxreport.gateway.audit import Audit
-from cxreport.gateway.refusals import internal_error, refused
+from cxreport.gateway.refusals import internal_error
+from cxreport.inference.draft import Refused
 
 ROUTERS = [api.public, api.keyed]
 
@@ -38,7 +39,7 @@ def build_app(gateway: api.Gateway, audit_folder: Path) -> ASGIApp:
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:
-    response = api.refusal_response(request, refused(_as_refusal(error)))
+    response = api.refusal_response(request, Refused.of(_as_refusal(error)))
     if isinstance(error, HTTPException):
         response.status_code = error.status_code
         response.headers.update(error.headers or {})

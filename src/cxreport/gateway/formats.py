@@ -18,15 +18,7 @@ def as_json(draft: Draft, job: Job) -> bytes:
 
 
 def as_text(draft: Draft, job: Job) -> bytes:
-    lines = [
-        "UNVERIFIED RESEARCH DRAFT, for a radiologist to correct",
-        "",
-        draft.report,
-        "",
-        *(f"Warning: {warning}" for warning in draft.warnings),
-        f"Draft {draft.id}, by {draft.model.name}, version {draft.model.version}.",
-    ]
-    return "".join(f"{line}\n" for line in lines).encode()
+    return f"{draft}\nDraft {draft.id}\n".encode()
 
 
 # Of those that a caller likes equally, the earliest wins.

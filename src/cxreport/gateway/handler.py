@@ -11,9 +11,10 @@ from ts.context import Context
 
 from cxreport.errors import Refusal
 from cxreport.gateway.job import LIMITS_VARIABLE, Answer, Job
-from cxreport.gateway.refusals import http_status, internal_error, refused
+from cxreport.gateway.refusals import http_status, internal_error
 from cxreport.inference.draft import Refused
-from cxreport.inference.predictor import Predictor, Study
+from cxreport.inference.predictor import Predictor
+from cxreport.inference.study import Study
 from cxreport.settings import Limits
 
 # The boundary and headers of one multipart field are smaller than this, and a radiograph is larger.
@@ -27,9 +28,9 @@ def handle(requests: Sequence[Mapping[str, Any]] | None, context: Context) -> li
     studies: dict[int, Study] = {}
     for index, fields in enumerate(requests or []):
         try:
-            studies[index] = read_study(fields, context.get_all_request_header(index))
+            studies[index] = study_from(fields, context.get_all_request_header(index))
         except Refusal as refusal:
-            answers[index] = refused(refusal)
+            answers[index] = Refused.of(refusal)
     if studies:
         answers.update(zip(studies, answer_each(predictor, list(studies.values())), strict=True))
     for index, answer in answers.items():
@@ -47,11 +48,11 @@ def _load(folder: str, gpu: int | None) -> Predictor:
     return predictor
 
 
-def read_study(fields: Mapping[str, Any], headers: Mapping[str, Any]) -> Study:
+def study_from(fields: Mapping[str, Any], headers: Mapping[str, Any]) -> Study:
     """The gateway sends a Job. A stock TorchServe hands over the caller's body or form fields."""
     if LIMITS_VARIABLE in os.environ:
         job = Job.model_validate(fields["body"])
-        return Study(job.images, job.indication)
+        return Study(**dict(job))
     # TorchServe has already decoded whatever was labelled as text or JSON.
     parts = {
         name: bytes(value) if isinstance(value, bytearray) else str(value).encode()
@@ -78,5 +79,5 @@ def answer_each(predictor: Predictor, studies: Sequence[Study]) -> Sequence[Answ
     except Exception:
         sys.exit("This worker can no longer draft, so it makes way for a new one.")
     if len(studies) == 1:
-        return [refused(refusal)]
+        return [Refused.of(refusal)]
     return [answer for study in studies for answer in answer_each(predictor, [study])]

@@ -14,7 +14,9 @@ ANSWER: TypeAdapter[Answer] = TypeAdapter(Answer)
 
 
 class Job(BaseModel):
-    """One study. Its images stay in files, so no large body passes through the JVM."""
+    """A Study whose images stay in files, so no large body passes through the JVM."""
 
     images: list[Path]
     indication: str = ""
+    variants: int = 0
+    heat_maps: bool = False

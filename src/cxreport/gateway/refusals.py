@@ -4,21 +4,18 @@ import traceback
 
 from cxreport.console import say
 from cxreport.errors import Refusal
-from cxreport.inference.draft import Reason, Refused
 
 # Any other reason is about the study itself, and is a 422.
 _STATUS = {
     "malformed_request": 400,
-    "no_images": 400,
+    "no_image": 400,
     "unauthorized": 401,
     "not_found": 404,
     "version_not_served": 404,
     "method_not_allowed": 405,
     "not_acceptable": 406,
     "upload_stalled": 408,
-    "request_too_large": 413,
-    "file_too_large": 413,
-    "too_many_pixels": 413,
+    "too_large": 413,
     "too_many_images": 413,
     "indication_too_long": 413,
     "internal_error": 500,
@@ -35,10 +32,6 @@ class Unavailable(Refusal):
 
 def http_status(code: str) -> int:
     return _STATUS.get(code, 422)
-
-
-def refused(refusal: Refusal) -> Refused:
-    return Refused(reason=Reason(code=refusal.code, message=refusal.message))
 
 
 def internal_error(error: Exception) -> Refusal:

@@ -79,7 +79,7 @@ class Uploads:
                     write(chunk)
                     stall.reschedule(asyncio.get_running_loop().time() + _STALL_SECONDS)
         if not (received and body.images):
-            raise Refusal("no_images", "The request holds no image. Send one as the body, or several as files.")
+            raise Refusal("no_image", "The request holds no image. Send one as the body, or several as files.")
         if multipart and not body.ended:  # a lateral view may be missing, and nothing else would say so
             raise FormParserError
         return Job(images=body.images, indication=body.indication.decode(errors="replace"))
@@ -87,7 +87,7 @@ class Uploads:
     def _within_limit(self, size: int) -> int:
         if size > self._limits.request_megabytes * 1e6:
             raise Refusal(
-                "request_too_large",
+                "too_large",
                 f"The request is over {self._limits.request_megabytes:g} MB. "
                 "Send fewer or compressed images, or raise limits.request_megabytes.",
             )

@@ -12,7 +12,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field
 from sqlalchemy.dialects import postgresql, sqlite
 
 from cxreport.errors import CxreportError
@@ -57,7 +57,7 @@ class Entry(BaseModel):
     images: int = 0
     seconds: float | None = None
     # Numbers alone, so that no text can reach the log this way. A new signal needs no migration.
-    signals: dict[str, int | FiniteFloat | list[int | FiniteFloat]] = {}
+    signals: dict[str, float | list[float]] = {}
 
 
 class PredictionLog:
