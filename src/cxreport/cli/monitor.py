@@ -5,7 +5,8 @@ import typer
 
 def command(
     last: Annotated[
-        int | None, typer.Option(min=1, help="How many of the latest drafts to check. [default: monitor.window]")
+        int | None,
+        typer.Option(min=1, help="How many of the latest drafts to check. [default: monitor.window]"),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
 ) -> None:

@@ -26,7 +26,9 @@ class Budget:
             others = self.used - held
             # A lone claim always passes, or a study within the limits could be turned away for ever.
             if others and others + total > self._size:
-                raise Unavailable("busy", f"The service has too many {self._unit} in hand. Send it again soon.")
+                raise Unavailable(
+                    "busy", f"The service has too many {self._unit} in hand. Send it again soon."
+                )
             self.used, held = others + total, total
 
         try:

@@ -99,7 +99,9 @@ async def draft_a_report(request: Request, extras: Annotated[Extras, Query()]) -
 
 
 @keyed.post("/predictions/cxreport/{version}", **_DRAFTS)
-async def draft_with_a_version(request: Request, version: str, extras: Annotated[Extras, Query()]) -> Response:
+async def draft_with_a_version(
+    request: Request, version: str, extras: Annotated[Extras, Query()]
+) -> Response:
     """The same, but refused unless this version is the one being served."""
     return await _draft(request, extras, version)
 

@@ -77,7 +77,8 @@ class Drafting:
         served = self.supervisor.version.number
         if version not in (None, str(served)):
             raise Refusal(
-                "version_not_served", f"Version {served} is being served. Ask for it, or leave the version out."
+                "version_not_served",
+                f"Version {served} is being served. Ask for it, or leave the version out.",
             )
         model = self.supervisor.model
         if not (model and model.ready):
@@ -103,7 +104,12 @@ class Drafting:
         else:
             known["reason"] = answer.reason.code
         entry = Entry(
-            id=answer.id, channel=channel, status=answer.status, model=version.model, version=version.number, **known
+            id=answer.id,
+            channel=channel,
+            status=answer.status,
+            model=version.model,
+            version=version.number,
+            **known,
         )
         self._metrics.studies.labels(channel, entry.reason or entry.status).inc()
         self.recorder.record(entry)

@@ -43,7 +43,9 @@ class Keys:
         except FileNotFoundError:
             return {}
         except ValidationError as error:
-            raise CxreportError(f"{self._file} is damaged. Restore it, or delete it and add new keys.") from error
+            raise CxreportError(
+                f"{self._file} is damaged. Restore it, or delete it and add new keys."
+            ) from error
         if stored.format > FORMAT:
             raise CxreportError(f"{self._file} comes from a newer cxreport. Upgrade this one.")
         return stored.keys

@@ -56,7 +56,7 @@ class ServedModel:
             self._waiting.remove(patience)
 
     async def check(self) -> bool:
-        """Asks after the workers. With none left, TorchServe would keep callers waiting, so we let them go."""
+        """Asks after the workers. With none left, the callers that TorchServe keeps waiting are let go."""
         try:
             self.ready = any(worker["status"] == "READY" for worker in await self._workers())
         except httpx.HTTPError:

@@ -60,7 +60,9 @@ def assemble(
     uploads = Uploads(stack.enter_context(own_folder(folder / "uploads")), settings, limits)
     recorder = stack.enter_context(Recorder(log, folder / "unlogged"))
     metrics = Metrics()
-    drafting = Drafting(supervisor, recorder, metrics, SiteKey.open(workspace.private("site.key")), settings, limits)
+    drafting = Drafting(
+        supervisor, recorder, metrics, SiteKey.open(workspace.private("site.key")), settings, limits
+    )
     for name, meaning, read in [
         ("ready", "1 while a worker is up.", lambda: bool(supervisor.model and supervisor.model.ready)),
         ("model_version", "The version being served.", lambda: supervisor.version.number),
@@ -80,7 +82,9 @@ def assemble(
 def listen(settings: ServeSettings) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
-        if not (ipaddress.ip_address(address[0]).is_loopback or settings.certificate or settings.behind_tls_proxy):
+        if not (
+            ipaddress.ip_address(address[0]).is_loopback or settings.certificate or settings.behind_tls_proxy
+        ):
             raise CxreportError(
                 f"On {settings.host}, images and keys would cross the network unencrypted. Set "
                 "serve.certificate and serve.private_key, or serve.behind_tls_proxy if a proxy provides TLS."
@@ -118,13 +122,13 @@ def _http_server(app: ASGIApp, settings: ServeSettings) -> uvicorn.Server:
         config.load()
     except OSError as error:
         raise CxreportError(
-            f"serve.certificate and serve.private_key must be readable PEM files that belong together: {error}"
+            f"serve.certificate and serve.private_key must be readable, matching PEM files: {error}"
         ) from error
     return uvicorn.Server(config)
 
 
 async def _run(server: uvicorn.Server, listener: socket.socket, companions: Sequence[Companion]) -> None:
-    # Uvicorn ends by raising its signal again, which by default would kill us before the children are stopped.
+    # Uvicorn ends by raising its signal again, which would kill us before the children are stopped.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     http = asyncio.create_task(server.serve([listener]))

@@ -109,7 +109,9 @@ def _configure(folder: Path, settings: ServeSettings, inference_port: int, manag
         "netty_client_threads": 2,
     }
     (folder / "store").mkdir()
-    (folder / "config.properties").write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+    (folder / "config.properties").write_text(
+        "".join(f"{key}={value}\n" for key, value in properties.items())
+    )
     (folder / "hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
 
 

@@ -79,7 +79,9 @@ class Uploads:
                     write(chunk)
                     stall.reschedule(asyncio.get_running_loop().time() + _STALL_SECONDS)
         if not (received and body.images):
-            raise Refusal("no_image", "The request holds no image. Send one as the body, or several as files.")
+            raise Refusal(
+                "no_image", "The request holds no image. Send one as the body, or several as files."
+            )
         if multipart and not body.ended:  # a lateral view may be missing, and nothing else would say so
             raise FormParserError
         return Job(images=body.images, indication=body.indication.decode(errors="replace"))
@@ -164,5 +166,6 @@ class _Body:
 
 def _malformed(cause: str) -> Refusal:
     return Refusal(
-        "malformed_request", f"{cause} Send the images as files, as `curl -F image=@FILE -F indication=TEXT` does."
+        "malformed_request",
+        f"{cause} Send the images as files, as `curl -F image=@FILE -F indication=TEXT` does.",
     )

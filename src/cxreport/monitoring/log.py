@@ -87,7 +87,7 @@ class PredictionLog:
                 connection.execute(insert.on_conflict_do_nothing(), [entry.model_dump() for entry in entries])
 
     def latest(self, count: int, **matching: str | int) -> "pd.DataFrame":
-        """The last entries whose columns have the given values, oldest first, with a column for each signal."""
+        """The last entries with the given column values, oldest first, with a column for each signal."""
         import pandas as pd
         import pyarrow.json
 
@@ -113,7 +113,8 @@ class PredictionLog:
             self._migrated = False
             cause = str(error.orig).partition("\n")[0]
             raise CxreportError(
-                f"The prediction log {self._engine.url} cannot be used: {cause}. Mend it, or set monitor.database."
+                f"The prediction log {self._engine.url} cannot be used: {cause}. "
+                "Mend it, or set monitor.database."
             ) from error
 
     def _migrate(self) -> None:

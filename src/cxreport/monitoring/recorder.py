@@ -16,7 +16,7 @@ _BATCH = 1000
 
 
 class Recorder:
-    """Entries wait in memory while the log is down, and in `folder` from one run of the service to the next."""
+    """Entries wait in memory while the log is down, and in `folder` between runs of the service."""
 
     def __init__(self, log: PredictionLog, folder: Path, pause: float = 0.2) -> None:
         self.failing = False

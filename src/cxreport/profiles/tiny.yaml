@@ -19,3 +19,5 @@ models:
     pretraining_epochs: 1
   img_rnn: *small
   img_attn: *small
+monitor:
+  fewest_studies: 5

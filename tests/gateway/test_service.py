@@ -1,0 +1,211 @@
+"""From the tiny profile's ingest to HTTP answers from a real TorchServe, and on to `monitor`."""
+
+import io
+import json
+import os
+import signal
+import ssl
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+import pydicom
+import pytest
+from programs import cxreport, run
+from service import (
+    JVM,
+    KEY,
+    PREDICT,
+    WORKER,
+    add_hollow_champion,
+    crown,
+    running,
+    serving,
+    serving_copy,
+    wait_for,
+)
+
+from cxreport import params as tree
+from cxreport.data.phantoms.study import phantom_study
+from cxreport.data.site_key import SiteKey
+from cxreport.monitoring.log import PredictionLog
+from cxreport.monitoring.settings import MonitorSettings
+from cxreport.registry.registry import Registry
+
+pytestmark = pytest.mark.integration
+
+STUDY = next(study for index in range(9) if len((study := phantom_study(7, index)).files) == 2)
+FRONTAL, LATERAL = STUDY.files
+
+
+@pytest.fixture(scope="module")
+def started(trained_workspace, tmp_path_factory):
+    with serving(serving_copy(trained_workspace, tmp_path_factory.mktemp("served"))) as service:
+        service.wait_until_ready()
+        yield service
+        children = service.children()
+        service.process.terminate()
+        assert service.process.wait(60) == 0
+        assert not running(children)
+
+
+@pytest.fixture
+def service(started):
+    started.wait_until_ready()
+    return started
+
+
+def enlarged(file, megabytes):
+    image = pydicom.dcmread(io.BytesIO(file))
+    pixels = image.pixel_array.astype("<u2")
+    times = int(np.ceil(np.sqrt(megabytes * 1e6 / pixels.nbytes)))
+    pixels = pixels.repeat(times, 0).repeat(times, 1)
+    image.set_pixel_data(pixels, image.PhotometricInterpretation, image.BitsStored)
+    image.save_as(out := io.BytesIO())
+    return out.getvalue()
+
+
+def views(reply):
+    return [image["view"] for image in reply.raise_for_status().json()["images"]]
+
+
+def in_flight(service, count):
+    return f"cxreport_studies_in_flight {count}.0" in service.client.get("/metrics").text
+
+
+def test_studies_are_drafted_logged_without_identity_and_monitored(service):
+    drafts = [service.draft(*phantom_study(8, index).files).json() for index in range(5)]
+    drafts.append(service.draft(FRONTAL, indication="Canary cough").json())
+    assert all(draft["status"] == "drafted" and draft["report"] for draft in drafts)
+
+    log = PredictionLog.of(service.workspace, MonitorSettings())
+    wait_for(lambda: len(log.latest(1, id=drafts[-1]["id"])))
+    entry = log.latest(1).iloc[0]
+    assert entry["sentence_count"] == len(drafts[-1]["sentences"])
+    site_key = SiteKey.open(service.workspace.private("site.key"))
+    assert entry["accession"] == site_key.pseudonym("accession", STUDY.accession)
+
+    header = pydicom.dcmread(io.BytesIO(FRONTAL))
+    secrets = ["Canary", header.PatientID, str(header.PatientName), drafts[-1]["sentences"][0]["text"], KEY]
+    files = [*service.workspace.private("serving").rglob("*"), *service.workspace.root.rglob("*.sqlite*")]
+    written = b"".join(file.read_bytes() for file in [*files, service.output] if file.is_file())
+    assert [secret for secret in secrets if secret.encode() in written] == []
+
+    verdict = json.loads(cxreport("monitor", "--last", 6, "--json", cwd=service.workspace.root).stdout)
+    assert (verdict["status"], verdict["studies"], verdict["drifted"]) == ("ok", 6, [])
+    assert Path(verdict["page"]).is_file()
+
+
+def test_a_text_file_gives_a_4xx_that_names_the_cause(service):
+    reply = service.client.post(PREDICT, content="Dear colleague, please see this patient.")
+    assert reply.status_code == 422
+    assert "not a DICOM, PNG or JPEG" in reply.json()["reason"]["message"]
+
+
+def test_two_30_mb_files_under_one_field_name_give_one_two_view_draft(service):
+    assert views(service.draft(enlarged(FRONTAL, 30), enlarged(LATERAL, 30))) == ["frontal", "lateral"]
+
+
+def test_text_variants_and_heat_maps_come_on_request(service):
+    plain = service.draft(FRONTAL).json()
+    text = service.draft(FRONTAL, headers={"Accept": "text/plain"}).text
+    assert plain["report"] in text and "Unverified" in text
+    full = service.draft(FRONTAL, params={"variants": 2, "heat_maps": True}).json()
+    assert "variants" not in plain and full["variants"]
+    assert "heat_maps" not in plain["sentences"][0] and full["sentences"][0]["heat_maps"]
+
+
+def test_in_one_batch_of_good_corrupt_and_good_each_caller_gets_its_own_answer(service):
+    [worker] = service.children(WORKER)
+    with ThreadPoolExecutor() as pool:
+        worker.suspend()  # the first study occupies it, so the other three queue and go as one batch
+        replies = []
+        for images in [(FRONTAL,), (LATERAL, FRONTAL), (FRONTAL[:5000],), (FRONTAL, LATERAL)]:
+            replies.append(pool.submit(service.draft, *images))
+            wait_for(lambda: in_flight(service, len(replies)))
+        worker.resume()
+    _, first, corrupt, third = (reply.result() for reply in replies)
+    assert (views(first), views(third)) == (["lateral", "frontal"], ["frontal", "lateral"])
+    assert (corrupt.status_code, corrupt.json()["reason"]["code"]) == (422, "truncated")
+
+
+def test_torchserve_stays_on_loopback_behind_tokens_that_outlast_it(service):
+    [jvm] = service.children(JVM)
+    ports = [one.laddr for one in jvm.net_connections() if one.status == psutil.CONN_LISTEN]
+    assert {port.ip.removeprefix("::ffff:") for port in ports} == {"127.0.0.1"}
+    tokens = json.loads((Path(jvm.cwd()) / "key_file.json").read_bytes())
+    for kind in ("inference", "management"):
+        assert datetime.fromisoformat(tokens[kind]["expiration time"]) > datetime.now(UTC) + timedelta(30_000)
+
+
+def test_schemathesis_finds_no_5xx_and_no_answer_outside_the_schema(service, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    run(
+        *("schemathesis", "run", service.client.base_url.join("/openapi.json"), "--checks", checks),
+        *("--header", f"Authorization: Bearer {KEY}", "--max-examples", 25, "--generation-deterministic"),
+        cwd=tmp_path,
+        env=os.environ | {"NO_PROXY": "127.0.0.1"},
+    )
+
+
+def test_only_a_deploy_swaps_the_version_and_no_request_fails_meanwhile(service):
+    registry = Registry(service.workspace.private("registry"))
+    old = registry.serving()
+    new = next(version for version in registry.versions() if version != old)
+    crown(service.workspace, new)
+    registry.deploy()
+
+    def served():
+        return int(service.draft(FRONTAL).raise_for_status().json()["model"]["version"])
+
+    wait_for(lambda: served() == new.number)
+    assert service.draft(FRONTAL, path=f"{PREDICT}/{new.number}").status_code == 200
+    assert service.draft(FRONTAL, path=f"{PREDICT}/{old.number}").status_code == 404
+    wait_for(lambda: len(service.children(WORKER)) == 1)
+
+    broken = add_hollow_champion(service.workspace)
+    assert (served(), service.health()["problems"]) == (new.number, [])
+    registry.deploy(str(broken.number))
+    wait_for(lambda: service.health()["problems"] == ["deploy_failed"])
+    assert served() == new.number
+    registry.rollback()
+    wait_for(lambda: service.health()["problems"] == [])
+
+
+@pytest.mark.parametrize("victim", [WORKER, JVM])
+def test_a_killed_process_comes_back_and_callers_get_503_meanwhile(service, victim):
+    [worker], [process] = service.children(WORKER), service.children(victim)
+    with ThreadPoolExecutor() as pool:
+        worker.suspend()
+        replies = []
+        for _ in ("with the worker", "in the queue"):
+            replies.append(pool.submit(service.draft, FRONTAL))
+            wait_for(lambda: in_flight(service, len(replies)))
+        process.kill()
+    assert [reply.result().json()["reason"]["code"] for reply in replies] == ["interrupted"] * 2
+    assert service.client.get("/ping").status_code == 503
+    service.wait_until_ready()
+    assert views(service.draft(FRONTAL)) == ["frontal"]
+    assert not running([worker, process])
+
+
+def test_it_speaks_tls_and_takes_its_children_with_it_even_when_killed(trained_workspace, tmp_path):
+    folder = serving_copy(trained_workspace, tmp_path)
+    request = "req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    subprocess.run(
+        ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True
+    )
+    tls = {"serve": {"certificate": "cert.pem", "private_key": "key.pem"}}
+    tree.save(tree.overlay(tree.load(folder / "params.yaml"), tls), folder / "params.yaml")
+    with serving(folder, verify=ssl.create_default_context(cafile=folder / "cert.pem")) as service:
+        assert wait_for(service.health)["status"]
+        with pytest.raises(httpx.TransportError):
+            service.client.get(service.client.base_url.copy_with(scheme="http", path="/ping"))
+        wait_for(lambda: service.children(WORKER))
+        children = service.children()
+        service.process.send_signal(signal.SIGKILL)
+        wait_for(lambda: not running(children))

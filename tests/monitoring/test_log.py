@@ -1,0 +1,60 @@
+from datetime import UTC, datetime
+
+import pytest
+import sqlalchemy as sql
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from pydantic import ValidationError
+
+from cxreport.errors import CxreportError
+from cxreport.monitoring.log import PREDICTIONS, Entry, PredictionLog
+from cxreport.monitoring.settings import MonitorSettings
+
+
+def entry(day, **changes):
+    fields = {"channel": "http", "status": "drafted", "model": "vti", "version": 1} | changes
+    return Entry(id=f"day-{day}", time=datetime(2030, 1, day, 9, tzinfo=UTC), **fields)
+
+
+def test_the_latest_matching_entries_come_back_oldest_first_with_a_column_for_each_signal(url):
+    log = PredictionLog(url)
+    log.append([entry(5, signals={"words": 50, "added_later": 0.5}), entry(4, version=2)])
+    log.append([entry(1), entry(2, signals={"words": 20}), entry(3, status="refused", reason="blank")])
+    frame = log.latest(2, status="drafted", version=1)
+    assert list(frame["words"]) == [20, 50]
+    assert list(frame["added_later"].isna()) == [True, False]
+    assert frame["time"].iloc[0] == datetime(2030, 1, 2, 9, tzinfo=UTC)
+    assert list(log.latest(9, status="refused")["reason"]) == ["blank"]
+
+
+def test_a_repeated_write_adds_nothing(url):
+    log = PredictionLog(url)
+    log.append([entry(1)])
+    log.append([entry(1), entry(2)])
+    assert list(log.latest(9)["id"]) == ["day-1", "day-2"]
+
+
+def test_the_migrations_make_the_table_that_the_code_expects(url):
+    assert PredictionLog(url).latest(1).empty
+    with sql.create_engine(url, poolclass=sql.NullPool).connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "cxreport_log_version"})
+        assert compare_metadata(context, PREDICTIONS.metadata) == []
+
+
+def test_a_log_from_a_newer_version_is_a_clear_error(url):
+    PredictionLog(url).append([entry(1)])
+    with sql.create_engine(url, poolclass=sql.NullPool).begin() as connection:
+        connection.exec_driver_sql("UPDATE cxreport_log_version SET version_num = '999'")
+    with pytest.raises(CxreportError, match="newer cxreport"):
+        PredictionLog(url).append([entry(2)])
+
+
+def test_text_cannot_be_logged_as_a_signal():
+    with pytest.raises(ValidationError):
+        entry(1, signals={"report": "The lungs are clear."})
+
+
+@pytest.mark.parametrize("database", ["postgresql://me:secret@db/log", "postgresql://db/log?password=secret"])
+def test_a_password_is_kept_out_of_the_settings(database):
+    with pytest.raises(ValidationError, match="PGPASSWORD"):
+        MonitorSettings(database=database)
