@@ -1,5 +1,6 @@
 """A real `cxreport serve` on loopback, and registries for it to serve from."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -10,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
+import pydicom
 
 from cxreport.gateway.torchserve import free_ports
 from cxreport.inference.bundle import Bundle, Lineage
@@ -108,6 +111,16 @@ def add_hollow_champion(workspace, reference="{}"):
     version = Registry(workspace.private("registry")).add(bundle, evidence=folder)
     crown(workspace, version)
     return version
+
+
+def enlarged(file, side):
+    """The same DICOM picture as an uncompressed 16-bit square."""
+    image = pydicom.dcmread(io.BytesIO(file))
+    rows, columns = (np.arange(side) * length // side for length in (image.Rows, image.Columns))
+    pixels = image.pixel_array.astype("<u2")[rows][:, columns]
+    image.set_pixel_data(np.ascontiguousarray(pixels), image.PhotometricInterpretation, image.BitsStored)
+    image.save_as(out := io.BytesIO())
+    return out.getvalue()
 
 
 def wait_for(condition, seconds=180):

@@ -11,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
-import numpy as np
 import psutil
 import pydicom
 import pytest
@@ -23,6 +22,7 @@ from service import (
     WORKER,
     add_hollow_champion,
     crown,
+    enlarged,
     running,
     serving,
     serving_copy,
@@ -57,16 +57,6 @@ def started(trained_workspace, tmp_path_factory):
 def service(started):
     started.wait_until_ready()
     return started
-
-
-def enlarged(file, megabytes):
-    image = pydicom.dcmread(io.BytesIO(file))
-    pixels = image.pixel_array.astype("<u2")
-    times = int(np.ceil(np.sqrt(megabytes * 1e6 / pixels.nbytes)))
-    pixels = pixels.repeat(times, 0).repeat(times, 1)
-    image.set_pixel_data(pixels, image.PhotometricInterpretation, image.BitsStored)
-    image.save_as(out := io.BytesIO())
-    return out.getvalue()
 
 
 def views(reply):
@@ -107,7 +97,9 @@ def test_a_text_file_gives_a_4xx_that_names_the_cause(service):
 
 
 def test_two_30_mb_files_under_one_field_name_give_one_two_view_draft(service):
-    assert views(service.draft(enlarged(FRONTAL, 30), enlarged(LATERAL, 30))) == ["frontal", "lateral"]
+    files = [enlarged(file, side=3900) for file in (FRONTAL, LATERAL)]
+    assert min(map(len, files)) > 30e6
+    assert views(service.draft(*files)) == ["frontal", "lateral"]
 
 
 def test_text_variants_and_heat_maps_come_on_request(service):
