@@ -109,9 +109,7 @@ def ordinary(count: int, folder: Path) -> None:
     before, started = megabytes(), time.process_time()
     table = read_table(path, {"study": ["id"], "report": ["report"]})
     print(f"{count:,} reports, {path.stat().st_size >> 20} MB")
-    print(
-        f"read_table: {time.process_time() - started:.1f} s, {megabytes() - before} MB more memory at the peak"
-    )
+    print(f"read_table: {time.process_time() - started:.1f} s, {megabytes() - before} MB more at the peak")
 
     started = time.process_time()
     table[["findings", "impression", "indication"]] = [

@@ -16,6 +16,7 @@ KNOWN = ["O'QUIXOTE^ZÉBULON^T", "0048213", "AB-77-Q9", "19580312", "5"]
         "Ze\u0301bulon",
         "zebulon_oquixote",
         "Quix\u00adote",
+        "Z. O'Quixote",
         "48213",
         "ab77q9",
         "AB 77 Q9",
@@ -53,6 +54,9 @@ def test_dates_and_numbers_go_in_any_spelling(secret):
         ("per dr. jane roe\nsmall effusion", "per dr. ___\nsmall effusion"),
         ("Patient: Roe, Jane. Cough.", "Patient: ___. Cough."),
         ("Patient Jane Roe has a cough.", "Patient ___ has a cough."),
+        ("Clear.\nJack Frost\nConsultant Radiologist", "Clear.\n___\nConsultant Radiologist"),
+        ("Clear. /s/ Jack Frost", "Clear. /s/ ___"),
+        ("Referred by Roe (MRN 12 345, born 58-03-12).", "Referred by ___ (MRN ___, born ___)."),
         ("No pneumothorax. Mary A. Long, M.D.", "No pneumothorax. ___, M.D."),
     ],
 )
@@ -79,6 +83,7 @@ def test_signatures_and_notifications_go(report, line):
 def test_a_finding_outlives_the_notification_that_holds_it():
     text = "Large left pneumothorax, discussed with jane roe. No effusion\nSigned by Al Poe"
     assert scrub(text) == "Large left pneumothorax, discussed with ___. No effusion"
+    assert scrub("Free air, called to Kate White.") == "Free air, called to ___."
 
 
 @pytest.mark.parametrize("case", [str, str.upper, str.lower])
@@ -92,6 +97,7 @@ def test_a_finding_outlives_the_notification_that_holds_it():
         "Rib 5 may be broken. Decreased since 2019.",
         "An 89-year-old with COVID-19, fever of 101.5, pressure 120/80 and saturation 92%.",
         "Severe MR. The lungs are clear. MR imaging is advised. See a doctor for this.",
+        "Plug in the RLL, MD aware. The base is obscured by Bochdalek herniation.",
         "1. The tube is obscured by Harrington rods.\n\n2. Nodules, if any, do not show.",
     ],
 )

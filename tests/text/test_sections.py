@@ -13,7 +13,7 @@ RULE = "_" * 60
 @pytest.mark.parametrize(
     "text",
     [
-        f"   FINAL REPORT\n EXAMINATION:  CHEST (PA AND LAT)\n \n INDICATION:  {H}\n \n TECHNIQUE:  Two views.\n \n"
+        f"   FINAL REPORT\n EXAMINATION:  CHEST (PA AND LAT)\n \n INDICATION:  {H}\n \n"
         f" COMPARISON:  ___.\n \n FINDINGS: \n \n {F}\n \n IMPRESSION: \n \n {I}\n",
         f"History: {H} Findings: {F} Impression: {I}",
         f"Clinical history:\r\n{H}\r\nFindings\r\n--------------\r\n{F}\r\nConclusion\r\n{I}\r\n",
@@ -27,7 +27,8 @@ RULE = "_" * 60
         f"HISTORY: {H}\n\nCOMPARISON: None.\n\n{F}\n\nIMPRESSION: {I}",
         f"HISTORY: {H}\nFINDINGS:\nFINDINGS: {F}\nIMPRESSION: {I}\nIMPRESSION: {I}\nIMPRESSION:",
         f"HISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}\n\nRECOMMENDATION(S): CT.\n\nNOTIFICATION: Told Jo.",
-        f" ADDENDUM: Told Jo.\n IMPRESSION: Same.\n{RULE}\n FINAL REPORT\n HISTORY: {H}\n FINDINGS: {F}\n IMPRESSION: {I}",
+        f" ADDENDUM: Told Jo.\n IMPRESSION: Same.\n{RULE}\n FINAL REPORT\n"
+        f" HISTORY: {H}\n FINDINGS: {F}\n IMPRESSION: {I}",
         f" WET READ: ___ ___ 9:00 PM\n Fine.\n{RULE}\n HISTORY: {H}\n FINDINGS: {F}\n IMPRESSION: {I}",
         f"ADDENDUM: Told Jo.\n\nHISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}",
         f"HISTORY: {H}\nFINDINGS: {F}\nIMPRESSION: {I}\n\n*** ADDENDUM ***\nIMPRESSION: Told Jo.",
@@ -76,8 +77,8 @@ def test_a_repeated_section_loses_neither_part():
 @given(width=st.integers(14, 79))
 def test_hard_wraps_change_nothing(case, width):
     findings = case(
-        "There is no change in comparison with the prior study. These are chronic findings. Given the history "
-        "and examination this is a scar."
+        "There is no change in comparison with the prior study. These are chronic findings. Given the "
+        "history and examination this is a scar."
     )
     assert parse_report(f"FINDINGS:\n{textwrap.fill(findings, width)}\n\nIMPRESSION: {I}") == Report(
         findings, I

@@ -11,7 +11,9 @@ WORD = re.compile(r"[^\W_]+")
 GRAMMAR = word_set("links") | word_set("verbs") | word_set("clause_openers")
 
 _CLINICAL = word_set("clinical")
-_ORDINARY = word_set("ordinary") | word_set("view_titles") | GRAMMAR
+_DESCRIPTIVE = word_set("descriptive")
+_ORDINARY = word_set("ordinary") | word_set("view_titles") | _DESCRIPTIVE | GRAMMAR
+_ORDINARY |= {word.lower() for word in word_set("capitalised") if word.isupper()}
 _CLINICAL_ENDING = re.compile(
     r"\w{3}(?:osis|itis|ectasis|ectomy|otomy|ostomy|pathy|megaly|plasty|thorax|ocele)$"
 )
@@ -20,6 +22,12 @@ _CLINICAL_ENDING = re.compile(
 def is_clinical(word: str) -> bool:
     """It names a part of the chest, a finding or a device."""
     return _listed(word.lower(), _CLINICAL) or _CLINICAL_ENDING.search(word.lower()) is not None
+
+
+def describes_film(sentence: str) -> bool:
+    """One descriptive word is not enough, as it could be a name."""
+    words = WORD.findall(sentence.lower())
+    return any(map(is_clinical, words)) or sum(_listed(word, _DESCRIPTIVE) for word in words) > 1
 
 
 @lru_cache(maxsize=8192)

@@ -23,18 +23,20 @@ _PARTICLES = frozenset(
 _MOST_WORDS = 5
 _ROLE = "(?i:patient|radiologist|physician|provider|resident|attending|technologist)"
 _BEFORE_NAME = re.compile(
-    rf"""\b(?=[AbCDMNPRTacdmnprt])  # a quick way past most words
+    rf"""\b(?=[AbCDMNOPRSTacdmnoprst])  # a quick way past most words
           (?: (?P<title> (?:[Dd][Rr][Ss]?|Mr|MRS|[Mm]rs|Ms|Mx|Prof|PROF|Professor|Miss)\b\.? | mr\. )
              | (?P<label> (?:{_ROLE}|(?i:name|pt|cc)) [ ]?: )
              | (?i:mr|ms|miss|prof|doctor|nurse)\b\.? | (?:RN|NP)\b
-             | (?:{_ROLE}|named|by|[Pp]er) (?=[ ][A-Z][a-z]) )
+             | (?:{_ROLE}|named|[Pp]er|(?i:referred|requested|ordered|seen|sent)[ ]by) (?=[ ][A-Z][a-z])
+             | by (?=[ ][A-Z][a-z]+[ ][A-Z]) | (?<=/)s/ )
     """,
     re.VERBOSE,
 )
 _DEGREE = re.compile(
-    r"\b(?:M\.?D|D\.O|Ph\.?D|MBBS|MBChB|FRCR|FRCPC|R\.?N|NP|APRN|PA-C|(?<=, )DO(?! [A-Z]{2}))\b"
+    r"\b(?:M\.?D|D\.O|Ph\.?D|MBBS|MBChB|FRCR|FRCPC|R\.?N|NP|APRN|PA-C|(?<=, )DO(?! [A-Z]{2})"
+    r"|(?:Consultant |Staff |Attending |Resident )?Radiologist)\b"
 )
-_WORDS_BEFORE_DEGREE = re.compile(rf"(?<![\w'-])(?:(?:[A-Z]\.[ ]?|{_NAME_WORD},?[ ])){{1,4}}\Z")
+_WORDS_BEFORE_DEGREE = re.compile(rf"(?<![\w'-])(?:(?:[A-Z]\.[ ]?|{_NAME_WORD},?(?:[ ]|\n\Z))){{1,4}}\Z")
 _PLACE = re.compile(
     r"\b(?:\d{1,5} (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Boulevard|Blvd)"
     r"|(?:St\.? )?(?:[A-Z][a-z']{1,20} ){1,3}(?:Hospital|Clinic|Infirmary|Medical Cent(?:er|re)))\b"
@@ -160,7 +162,7 @@ def _name_before(degree: re.Match[str]) -> Iterator[Span]:
         if word[0].lower() in GRAMMAR and not initial:
             break
         names.append(word)
-    if names:
+    if any(name[0].istitle() or not is_ordinary(name[0]) for name in names):
         yield names[-1].start(), names[0].end()
 
 

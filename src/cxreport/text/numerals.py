@@ -35,8 +35,8 @@ _DATE_IN_WORDS = _either(
 )
 _DATE_IN_DIGITS = _either(
     rf"{_YEAR}(?P<iso>[-/. ])\d\d?(?P=iso)\d\d?(?:T[\d:.]{{4,15}}Z?)?(?!\d)",
-    rf"{_DAY}(?:\s?[-/.]\s?|\s){_DAY}(?:\s?[-/.]\s?|\s){_YEAR}(?!\d)",
-    rf"(?P<short>{_DAY}(?P<mark>[-/.]){_DAY}(?P=mark)\d\d){_NO_UNIT}",
+    rf"{_DAY}(?P<gap>\s?[-/.]\s?|\s){_DAY}(?P=gap){_YEAR}(?!\d|\s?[cm]m\b)",
+    rf"(?P<short>\d\d?(?P<mark>[-/.]){_DAY}(?P=mark)\d\d){_NO_UNIT}",
     rf"(?:(?:1[0-2]|0?[1-9])[-/.]{_YEAR}|{_YEAR}[-/](?:1[0-2]|0[1-9])){_NO_UNIT}",
     rf"(?:(?<=\bon\s)|(?<=since\s)|(?<=from\s)|(?<=dated\s)|(?<=\bdob\s)){_DAY}/{_DAY}{_NO_UNIT}",
     r"[012]?\d:[0-5]\d(?::[0-5]\d)?(?!\d)",
@@ -52,7 +52,8 @@ _NUMBER = _either(
 )
 _LABELLED_NUMBER = _either(
     r"(?P<label>(?:mrn|id|acc|accession|record|account|ssn|nhs|pager|beeper|ext|extension|phone|tel|fax|room|bed"
-    r"|dob|born)\b\.?(?:\s(?:number|no|in))?[\s.:#]{1,4})(?=[a-z\d-]{0,20}\d{3})[a-z\d][a-z\d-]*+" + _NO_UNIT
+    r"|dob|born)\b\.?(?:\s(?:number|no|in))?[\s.:#]{1,4})(?=[a-z\d-]{0,20}\d ?\d ?\d)[a-z\d][a-z\d-]*+(?: \d{2,}+)*"
+    + _NO_UNIT
 )
 _OVER_89 = r"(?:9\d|1[01]\d|ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?|(?:one )?hundred)"
 _AGE = _either(

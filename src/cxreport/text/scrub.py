@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from cxreport.text.lexicon import MASK, WORD, is_clinical, is_ordinary
+from cxreport.text.lexicon import MASK, WORD, describes_film, is_ordinary
 from cxreport.text.names import mask_known, mask_unknown
 from cxreport.text.numerals import mask_numerals
 
@@ -14,7 +14,7 @@ _SIGNATURE = (
     r"|reviewed|interpreted|read)\s{1,3}(?:off\s)?by\b"
 )
 _NOTIFICATION = (
-    r"(?:discussed|reviewed|spoke|spoken)\s{1,3}(?:\w{1,12}\s{1,3}){0,3}?with\b|d/w\b|spoke\sto\b"
+    r"(?:discussed|spoke|spoken)\s{1,3}(?:\w{1,12}\s{1,3}){0,3}?with\b|reviewed\swith\b|d/w\b|spoke\sto\b"
     r"|(?:called|phoned|reported|faxed)\s{1,3}to\b|communicated|conveyed|relayed|notified|informed|telephoned"
     r"|paged|read\s?back"
 )
@@ -26,7 +26,8 @@ _SENTENCE_GAP = re.compile(
     rf"|(?<=\S)(?<!ally)(?<!ALLY)\s++(?=(?=[A-Z])(?i:{_SIGNATURE})))"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
-_MASKS_IN_A_ROW = re.compile(rf"{MASK}(?:[ ^'-]{MASK})+")
+_SURNAME_AFTER_MASK = re.compile(rf"{MASK} [A-Z][a-z]+")
+_MASKS_AND_INITIALS = re.compile(rf"(?:\b[A-Z]\. ){{0,2}}{MASK}(?:[ ^'-](?:[A-Z]\.? )?{MASK})*")
 
 
 def scrub(text: str, identifiers: Iterable[str] = ()) -> str:
@@ -41,13 +42,16 @@ def scrub(text: str, identifiers: Iterable[str] = ()) -> str:
         pieces = [*_SENTENCE_GAP.split(text), ""]
         kept = zip(map(_without_people, pieces[::2]), pieces[1::2], strict=True)
         text = "".join(sentence + gap for sentence, gap in kept if sentence).rstrip()
-    return _MASKS_IN_A_ROW.sub(MASK, text)
+    return _MASKS_AND_INITIALS.sub(MASK, text) if MASK in text else text
 
 
 def _without_people(sentence: str) -> str:
     """A sentence on who signed or was told goes. If it also states a finding, its known words stay."""
     if not _CUE.search(sentence.lower()):
         return sentence
-    if not any(map(is_clinical, WORD.findall(sentence))):
+    if not describes_film(sentence):
         return ""
-    return WORD.sub(lambda word: word[0] if is_ordinary(word[0]) or not word[0].isalpha() else MASK, sentence)
+    sentence = WORD.sub(
+        lambda word: MASK if word[0].isalpha() and not is_ordinary(word[0]) else word[0], sentence
+    )
+    return _SURNAME_AFTER_MASK.sub(MASK, sentence)
