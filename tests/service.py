@@ -54,7 +54,7 @@ class Service:
         found = []
         for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if word in " ".join(child.cmdline()) and (not word or child.name() != "sh"):
+                if word in " ".join(child.cmdline()):
                     found.append(child)
         return found
 

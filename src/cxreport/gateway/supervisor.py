@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from cxreport.console import say
@@ -41,6 +42,8 @@ class Supervisor:
                     raise CxreportError(self._explain(error)) from error
                 say(f"{self._explain(error)} Trying again.")
                 await asyncio.sleep(5)
+                with suppress(CxreportError, OSError):  # a rollback may be the cure
+                    self.version = self._registry.deployed() or self.version
             self.restarts += 1
 
     async def _serve(self, server: TorchServe) -> None:
@@ -86,8 +89,10 @@ class Supervisor:
             tried = wanted
 
     async def _swap(self, model: ServedModel) -> None:
-        outgoing, self.model, self.version = self.model, model, model.version
-        say(f"Ready: serving {self.version}.")
+        outgoing: ServedModel | None = model
+        if model.version == self._registry.deployed():  # it may have been rolled back while it loaded
+            outgoing, self.model, self.version = self.model, model, model.version
+            say(f"Ready: serving {self.version}.")
         if outgoing:
             await outgoing.unload()
 

@@ -28,9 +28,9 @@ POLL_SECONDS = 0.25
 _START_SECONDS = 120
 _MOST_THREADS = 8  # a worker's small matrices gain nothing from more
 
-# The JVM takes the shell's place. Its sibling waits on a pipe from this process, which closes however we end,
-# and then removes the scratch folder and kills the whole process group.
-_TETHER = 'exec 3<&0; (read -r _ <&3; rm -rf "$0"; kill -s KILL 0) & exec "$@"'
+# The JVM takes the shell's place. A second shell waits on a pipe from this process, which closes however
+# we end, and then removes the scratch folder and kills the whole process group.
+_TETHER = """exec 3<&0; /bin/sh -c 'read -r _; rm -rf "$0"; kill -s KILL 0' "$0" <&3 & exec "$@" """
 
 
 @dataclass(frozen=True)

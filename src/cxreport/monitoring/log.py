@@ -88,18 +88,23 @@ class PredictionLog:
 
     def latest(self, count: int, **matching: str | int) -> "pd.DataFrame":
         """The last entries with the given column values, oldest first, with a column for each signal."""
-        import pandas as pd
+        import pandas as pd  # the service only writes, and is spared these
         import pyarrow.json
 
         columns = [column for column in PREDICTIONS.c if column.name != "signals"]
         query = sql.select(*columns, sql.cast(PREDICTIONS.c.signals, sql.Text)).filter_by(**matching)
+        query = query.order_by(PREDICTIONS.c.time.desc()).limit(count).execution_options(yield_per=20_000)
+        frames = []
+        # A part at a time, and its JSON in one go: Python objects for a million rows would cost gigabytes.
         with self._transaction() as connection:
-            rows = connection.execute(query.order_by(PREDICTIONS.c.time.desc()).limit(count)).all()
-        frame = pd.DataFrame(rows[::-1], columns=PREDICTIONS.c.keys())
-        frame["time"] = pd.to_datetime(frame["time"], utc=True)
-        # Parsed in one go: a Python dict for each of a million rows would cost gigabytes.
-        lines = io.BytesIO("\n".join(frame.pop("signals")).encode())
-        return frame.join(pyarrow.json.read_json(lines).to_pandas()) if rows else frame
+            for rows in connection.execute(query).partitions():
+                frame = pd.DataFrame(rows, columns=PREDICTIONS.c.keys())
+                frame["time"] = pd.to_datetime(frame["time"], utc=True)
+                lines = io.BytesIO("\n".join(frame.pop("signals")).encode())
+                frames.append(frame.join(pyarrow.json.read_json(lines).to_pandas()))
+        if not frames:
+            return pd.DataFrame(columns=[column.name for column in columns])
+        return pd.concat(frames).iloc[::-1].reset_index(drop=True)
 
     @contextmanager
     def _transaction(self) -> Iterator[sql.Connection]:
