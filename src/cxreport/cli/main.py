@@ -13,6 +13,7 @@ COMMANDS = [
     "run",
     "ingest",
     "predict",
+    "preview",
     "models",
     "promote",
     "deploy",
