@@ -7,7 +7,7 @@ import zlib
 from collections.abc import MutableSequence
 from typing import Any, BinaryIO
 
-from pydicom import Dataset, dcmread, filereader, uid
+from pydicom import Dataset, config, dcmread, filereader, uid
 
 from cxreport.imaging.refusals import check_bytes, refusal
 from cxreport.settings import Limits
@@ -57,8 +57,8 @@ def check_is_one_finished_image(dataset: Dataset) -> None:
     if "FloatPixelData" in dataset or "DoubleFloatPixelData" in dataset:
         raise refusal("unsupported_encoding")
     if not dataset.get("PixelData"):
-        should_have_pixels = not kind or "Image Storage" in kind.name or "Rows" in dataset
-        raise refusal("truncated" if should_have_pixels else "not_an_image")
+        cut_short = "Image Storage" in kind.name or "Rows" in dataset or "SOPInstanceUID" not in dataset
+        raise refusal("truncated" if cut_short else "not_an_image")
 
 
 def sop_class(dataset: Dataset) -> str:
@@ -101,6 +101,7 @@ def _check_inflated_size(stream: BinaryIO, limits: Limits) -> None:
 
 
 def _silence_pydicom() -> None:
-    """It quotes any value that it dislikes, such as a birth date. Redone, as others reset the filters."""
-    logging.getLogger("pydicom").propagate = False
+    """It quotes any value that it dislikes, such as a birth date. Redone, since others reset these."""
+    config.settings.reading_validation_mode = config.IGNORE
+    logging.getLogger("pydicom").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="pydicom")

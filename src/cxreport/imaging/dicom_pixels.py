@@ -1,13 +1,14 @@
 """From Pixel Data, in any usual transfer syntax, to the stored bits of each pixel."""
 
 import struct
+from typing import Any
 
 import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
 from pydicom.encaps import get_frame
-from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import get_decoder
 
 from cxreport.imaging.dicom_file import text
 from cxreport.imaging.refusals import check_pixels, refusal
@@ -28,6 +29,8 @@ def decode(dataset: Dataset, limits: Limits) -> Codes:
         raise refusal("unsupported_encoding")
     # A radiograph saved in colour is still grey, so the first sample is the picture, in RGB as in YBR.
     pixels = _decode(dataset, shape).reshape(shape)[..., 0]
+    if pixels.itemsize > 2:  # a codestream states its own depth
+        raise refusal("unsupported_encoding")
     return pixels.astype(f"u{pixels.itemsize}", copy=False)
 
 
@@ -56,16 +59,14 @@ def _uncompressed(dataset: Dataset, shape: tuple[int, int, int]) -> NDArray[np.i
     if len(dataset.PixelData) < rows * columns * stored_samples * dataset.BitsAllocated // 8:
         raise refusal("truncated")
     # Every bit is kept here, as an unsigned number. What the bits mean is decided in dicom_tones.
-    pixels, _ = get_decoder(dataset.file_meta.TransferSyntaxUID).as_array(
-        dataset,
-        index=0,
-        raw=True,
-        view_only=True,
-        bits_stored=dataset.BitsAllocated,
-        pixel_representation=0,
-        **({"photometric_interpretation": "MONOCHROME2"} if samples == 1 else {}),
-    )
-    return pixels
+    options: dict[str, Any] = {
+        "bits_stored": dataset.BitsAllocated,
+        "pixel_representation": 0,
+        "view_only": True,
+    }
+    if samples == 1:
+        options["photometric_interpretation"] = "MONOCHROME2"
+    return get_decoder(dataset.file_meta.TransferSyntaxUID).as_array(dataset, index=0, raw=True, **options)[0]
 
 
 def _run_lengths(frame: bytes, shape: tuple[int, int, int], dtype: np.dtype) -> NDArray[np.integer]:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from pydicom import Dataset
-from pydicom.datadict import DicomDictionary
+from pydicom.datadict import dictionary_has_tag, get_entry
 
 from cxreport.imaging.dicom_file import number, sop_class, text, values
 from cxreport.imaging.radiograph import SYNTHETIC_MANUFACTURER, Tags, View
@@ -32,12 +32,6 @@ _IDENTIFYING_KEYWORDS = {
     "ReferringPhysicianTelephoneNumbers",
     "StudyID",
 }
-_IDENTIFYING = {
-    tag
-    for tag, (vr, *_, keyword) in DicomDictionary.items()
-    if vr == "PN" or keyword in _IDENTIFYING_KEYWORDS
-}
-_SEQUENCES = {tag for tag, (vr, *_) in DicomDictionary.items() if vr == "SQ"}
 
 
 def tags_of(dataset: Dataset) -> Tags:
@@ -97,10 +91,11 @@ def _years(age: str) -> float | None:
 
 
 def _identifiers(dataset: Dataset) -> Iterator[str]:
-    present = set(map(int, dataset.keys()))
-    for tag in sorted(present & _IDENTIFYING):
-        yield from filter(None, (str(value).strip() for value in values(dataset, tag)))
-    for tag in sorted(present & _SEQUENCES):
-        for item in values(dataset, tag):
-            if isinstance(item, Dataset):
-                yield from _identifiers(item)
+    for tag in filter(dictionary_has_tag, sorted(dataset.keys())):
+        vr, *_, keyword = get_entry(tag)
+        if vr in ("PN", "SQ") or keyword in _IDENTIFYING_KEYWORDS:
+            for value in values(dataset, tag):
+                if isinstance(value, Dataset):
+                    yield from _identifiers(value)
+                elif identifier := str(value).strip():
+                    yield identifier

@@ -2,6 +2,7 @@
 
 from typing import BinaryIO
 
+import imagecodecs
 import numpy as np
 from PIL import ImageOps
 from PIL.ImageFile import ImageFile
@@ -31,11 +32,14 @@ def tags_of(image: ImageFile) -> Tags:
     return Tags(pixel_count=image.height * image.width)
 
 
-def decode(image: ImageFile, size: int, limits: Limits) -> Codes:
+def decode(image: ImageFile, stream: BinaryIO, size: int, limits: Limits) -> Codes:
     """The grey values, turned as a viewer would turn them."""
     check_pixels(image.height * image.width, limits)
     if getattr(image, "n_frames", 1) > 1:
         raise refusal("multi_frame")
+    if image.mode != "I;16" and ";16" in str(image.tile[0].args):  # Pillow keeps 8 bits of 16-bit colour
+        stream.seek(0)
+        return imagecodecs.png_decode(stream.read())[..., 0]
     image.draft("L", (2 * size, 2 * size))  # a large JPEG is decoded at a half, a quarter or an eighth
     try:
         ImageOps.exif_transpose(image, in_place=True)

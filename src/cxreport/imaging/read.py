@@ -46,7 +46,7 @@ def _read_dicom(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiog
 def _read_raster(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiograph:
     image = raster.parse(stream)
     tags, (columns, rows) = raster.tags_of(image), image.size  # before decoding reduces it
-    stored = Stored(raster.decode(image, recipe.size, limits))
+    stored = Stored(raster.decode(image, stream, recipe.size, limits))
     return Radiograph(render(stored, stored.identity(), recipe), tags, rows, columns)
 
 

@@ -10,7 +10,7 @@ Rendering = Literal["auto", "presentation", "percentile", "equalised"]
 
 
 class PixelRecipe(Settings):
-    size: int = Field(256, ge=32, le=2048)
+    size: int = Field(default=256, ge=32, le=2048)
     """The side of the square picture that is stored, in pixels. The whole image is squashed to fit."""
     rendering: Rendering = "auto"
     """How DICOM becomes grey levels: presentation, percentile, equalised, or auto to suit the source."""

@@ -8,8 +8,8 @@ from PIL import Image, ImageFilter
 from cxreport.imaging.radiograph import Picture, Radiograph, View
 
 # On the frontal score. Beyond the outer two, the picture overrules a tag.
-_SURELY_LATERAL, _BOUNDARY, _SURELY_FRONTAL = 0.25, 0.35, 0.7
-_WHITE_LUNG_DEPTH = 0.12
+_SURELY_LATERAL, _BOUNDARY, _SURELY_FRONTAL = 0.33, 0.38, 0.6
+_WHITE_LUNG_DEPTH = 0.2
 
 # Places in the picture, once it is reduced to 64 pixels a side.
 _SIDE = 64

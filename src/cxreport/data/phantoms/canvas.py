@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +12,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from cxreport.data.phantoms.subject import Patient
 
-Layer = NDArray[np.float32]
+Layer = NDArray[Any]
+"""A float32 for each pixel."""
 Point = tuple[float, float]
 Stroke = tuple[Sequence[Point], float]
 """A line through some points, and its width."""

@@ -59,7 +59,9 @@ def _bones(canvas: Canvas, across: Layer) -> Layer:
     level = y / rng.uniform(0.066, 0.074) + rng.random()
     slope = 1.7 * across + 0.5 * across**3
     ribs = (bands(level + slope, 0.3) + 0.6 * bands(level + 0.9 * slope + 0.3, 0.3)) * step(across + 0.4, 0.8)
-    spine = step(0.14 - np.abs(across - 0.68), 0.03) * (0.01 + 0.085 * bands(1.3 * level + 0.4 * across, 0.78))
+    spine = step(0.14 - np.abs(across - 0.68), 0.03) * (
+        0.01 + 0.085 * bands(1.3 * level + 0.4 * across, 0.78)
+    )
     sternum = step(0.045 - np.abs(across + 1.03), 0.03) * step(0.22 - np.abs(y - 0.44), 0.04)
     behind = step(0.06 - np.abs(across - 1), 0.06)
     return (
