@@ -45,7 +45,7 @@ validation:
   min_usable_share: 0.5
   # In pixels, before resizing.
   min_image_side: 64
-  # The share of images or reports that may be odd: tiny, nearly blank, or of a single word.
+  # The share of images that may be tiny or nearly blank, and of ages that may be impossible.
   max_odd_share: 0.05
   # How many pictures may be in two splits. Raise it only to keep a published split that has this flaw.
   max_shared_pictures: 0

@@ -104,7 +104,7 @@ def test_each_fault_fails_its_own_check(tmp_path):
         "At least 95% of images measure 64 pixels or more each way",
         "At least 95% of images are neither nearly black nor nearly white",
         "At least 95% of images have contrast",
-        "At least 95% of reports have two words or more",
+        "At least 50% of reports have two words or more",
         "There are at least 2 different reports",
     ]
 

@@ -53,8 +53,7 @@ _NUMBER = _either(
 _LABELLED_NUMBER = _either(
     r"(?P<label>(?:mrn|id|acc|accession|record|account|ssn|nhs|pager|beeper|ext|extension|phone|tel|fax"
     r"|room|bed|dob|born)\b\.?(?:\s(?:number|no|in))?[\s.:#]{1,4})"
-    r"(?=[a-z\d-]{0,20}\d ?\d ?\d)[a-z\d][a-z\d-]*+(?: \d{2,}+)*"
-    + _NO_UNIT
+    r"(?=[a-z\d-]{0,20}\d ?\d ?\d)[a-z\d][a-z\d-]*+(?: \d{2,}+)*" + _NO_UNIT
 )
 _OVER_89 = r"(?:9\d|1[01]\d|ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?|(?:one )?hundred)"
 _AGE = _either(

@@ -166,7 +166,11 @@ def _reports(studies: pd.DataFrame, settings: ValidationSettings) -> Suite:
             _CHECK_COLUMNS,
             gxe.ExpectColumnValuesToNotBeNull(column="words", mostly=settings.min_usable_share),
         ),
-        _mostly("reports have two words or more", _CHECK_COLUMNS, settings, column="words", min_value=2),
+        Check(
+            f"At least {settings.min_usable_share:.0%} of reports have two words or more",
+            _CHECK_COLUMNS,
+            gxe.ExpectColumnValuesToBeBetween(column="words", min_value=2, mostly=settings.min_usable_share),
+        ),
         Check(
             "There are at least 2 different reports",
             _CHECK_COLUMNS,
