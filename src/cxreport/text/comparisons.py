@@ -1,0 +1,15 @@
+"""Tells whether a sentence refers to an earlier study, which a draft made from one study cannot know."""
+
+from functools import cache
+
+from cxreport.text.labeler_phrases import Phrases, word_list
+
+
+def compares(sentence: str) -> bool:
+    return any(comparing for comparing, *_ in _phrases().find(sentence))
+
+
+@cache
+def _phrases() -> Phrases[bool]:
+    words = word_list("comparisons")
+    return Phrases([(True, words["comparing"]), (False, words["lookalikes"])])
