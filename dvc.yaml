@@ -50,7 +50,7 @@ stages:
   controls:
     cmd: ${stage} controls
     deps: [work/code/controls, work/ingest, work/prepare, work/encode]
-    params: [text, evaluate.uncertain_is_present]
+    params: [text, evaluate.test, evaluate.uncertain_is_present]
     outs:
       - work/controls: *patient_level
 
@@ -81,10 +81,12 @@ stages:
       - reports/index.html
       - reports/scores.json
       - reports/scores.txt
+      - reports/plots: { cache: false }
       - reports/drafts: *patient_level
       - reports/gallery.html: *patient_level
     metrics:
       - reports/metrics.json: { cache: false }
+      - reports/protocol.json: { cache: false }
 
   package:
     foreach: ${candidates}
@@ -98,3 +100,8 @@ stages:
     cmd: ${stage} promote
     always_changed: true # the registry is outside the graph, and promoting twice changes nothing
     deps: [work/package, work/evaluate]
+
+plots:
+  - reports/plots/findings: { template: bar_horizontal_sorted, x: f1, y: finding, title: F1 on validation }
+  - reports/plots/lengths: { x: words, y: share, title: Report lengths on validation }
+  - work/curves: { x: step, title: Training }

@@ -14,6 +14,7 @@ COMMANDS = [
     "ingest",
     "predict",
     "preview",
+    "score",
     "models",
     "promote",
     "deploy",

@@ -1,7 +1,18 @@
 """How models are scored."""
 
+from pydantic import Field
+
 from cxreport.settings import Settings
+
+MIN_SHUFFLES = 20
 
 
 class EvaluateSettings(Settings):
-    pass
+    test: bool = True
+    """Draft and score the test split. Turn it off while you tune, and on to report."""
+    meteor: bool = True
+    """Compute METEOR. It needs Java, up to 2 GB and some ten seconds to start."""
+    uncertain_is_present: bool = True
+    """Count a hedged finding ("possible pneumonia") as present, in references and drafts alike."""
+    shuffles: int = Field(MIN_SHUFFLES, ge=MIN_SHUFFLES)
+    """How often the images are shuffled among the studies, for each model's own control."""

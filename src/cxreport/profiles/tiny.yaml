@@ -21,3 +21,5 @@ models:
   img_attn: *small
 monitor:
   fewest_studies: 5
+evaluate:
+  meteor: false

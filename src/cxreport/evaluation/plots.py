@@ -1,0 +1,108 @@
+"""The evaluation page's figures, as SVG data addresses, and the tables behind `dvc plots show`."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from cxreport.evaluation.clinical import MIN_POSITIVES
+from cxreport.evaluation.scorecard import WORDS_PER_BIN, Scorecard
+from cxreport.text.findings import ABNORMAL
+
+_STYLE = Path(__file__).with_name("plots.mplstyle")
+_GREY = "#8a94a3"
+
+
+@mpl.rc_context(fname=_STYLE)
+def findings(card: Scorecard) -> str | None:
+    names = sorted((name for name in ABNORMAL if card.support[name]), key=lambda name: -card.support[name])
+    if not names:
+        return None
+    figure = Figure((11, 1.1 + len(names) * (0.16 + 0.1 * len(card.models))))
+    panels = figure.subplots(1, 3, sharex=True, sharey=True)
+    titles = {"recall": "Recall: named when there", "precision": "Precision: right when named", "f1": "F1"}
+    for panel, (metric, title) in zip(panels, titles.items(), strict=True):
+        for number, (model, system) in enumerate(card.models.items()):
+            shift = 0.7 * ((number + 0.5) / len(card.models) - 0.5)
+            shuffled = card.systems[f"{model}_shuffled"]
+            for row, name in enumerate(names):
+                look = {"color": f"C{number}", "alpha": 1 if card.support[name] >= MIN_POSITIVES else 0.35}
+                if own := system.findings[name].get(metric):
+                    panel.plot([own.low, own.high], [row + shift] * 2, **look)
+                    panel.plot(own.value, row + shift, "o", **look)
+                if chance := shuffled.findings[name].get(metric):
+                    panel.plot(chance.value, row + shift, "x", **look)
+        panel.set(title=title, xlim=(-0.03, 1.03), ylim=(len(names) - 0.5, -0.5))
+        panel.grid(axis="y", visible=False)
+        for row in range(0, len(names), 2):
+            panel.axhspan(row - 0.5, row + 0.5, color="#f4f6f9", zorder=0)
+    panels[0].set_yticks(range(len(names)), [f"{name} ({card.support[name]:,})" for name in names])
+    for number, model in enumerate(card.models):
+        panels[0].plot([], [], "o-", color=f"C{number}", label=model)
+    panels[0].plot([], [], "x", color=_GREY, label="with the images shuffled")
+    figure.legend(loc="outside lower center", ncols=6)
+    return _address(figure)
+
+
+@mpl.rc_context(fname=_STYLE)
+def lengths(card: Scorecard) -> str:
+    figure = Figure((11, 2.6))
+    panel = figure.subplots()
+    panel.stairs(*_histogram(card.reference_lengths), fill=True, color="#dce1e8", label="references")
+    for number, (model, system) in enumerate(card.models.items()):
+        panel.stairs(*_histogram(system.lengths), color=f"C{number}", linewidth=1.8, label=model)
+    panel.set(xlabel="words in a report", ylabel="share of studies", xlim=0)
+    panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panel.legend()
+    return _address(figure)
+
+
+@mpl.rc_context(fname=_STYLE)
+def curves(folder: Path) -> str | None:
+    """One panel for each series that DVCLive has logged under `folder`."""
+    files = sorted(folder.glob("plots/metrics/**/*.tsv"))
+    if not files:
+        return None
+    rows = -(-len(files) // 4)
+    figure = Figure((11, 2 * rows))
+    for number, file in enumerate(files, 1):
+        series = pd.read_csv(file, sep="\t")
+        name = file.relative_to(folder / "plots/metrics").with_suffix("").as_posix()
+        panel = figure.add_subplot(rows, 4, number, title=name.replace("/", ": ").replace("_", " "))
+        panel.plot(series["step"], series.iloc[:, -1], ".-")
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return _address(figure)
+
+
+def write_tables(card: Scorecard, folder: Path) -> None:
+    histograms = {"references": card.reference_lengths}
+    for model, system in card.models.items():
+        histograms[model] = system.lengths
+        f1 = {name: scores["f1"].value for name, scores in system.findings.items() if "f1" in scores}
+        _write({"finding": list(f1), "f1": list(f1.values())}, folder / "findings" / f"{model}.csv")
+    for name, counts in histograms.items():
+        shares, edges = _histogram(counts)
+        _write({"words": edges[:-1], "share": shares}, folder / "lengths" / f"{name}.csv")
+
+
+def _write(columns: Mapping[str, object], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(columns).to_csv(path, index=False, float_format="%.4f")
+
+
+def _histogram(counts: list[int]) -> tuple[list[float], list[int]]:
+    return (np.array(counts) / sum(counts)).tolist(), [
+        WORDS_PER_BIN * edge for edge in range(len(counts) + 1)
+    ]
+
+
+def _address(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

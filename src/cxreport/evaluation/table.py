@@ -1,0 +1,45 @@
+"""A scorecard as text, which reads well in a terminal and is a Markdown table too."""
+
+from cxreport.evaluation.bootstrap import Estimate
+from cxreport.evaluation.scorecard import Scorecard, Scores
+
+_COLUMNS = {
+    "macro_f1": "Macro F1",
+    "bleu_1": "BLEU-1",
+    "bleu_4": "BLEU-4",
+    "meteor": "METEOR",
+    "rouge_l": "ROUGE-L",
+    "cider": "CIDEr",
+}
+
+
+def text_table(card: Scorecard) -> str:
+    some: Scores = next(iter(card.systems.values())).metrics
+    columns = [metric for metric in _COLUMNS if metric in some]
+    rows = [["", "Clinical score (95%)", *(_COLUMNS[metric] for metric in columns), "Distinct"]]
+    for name, system in card.systems.items():
+        scores = system.metrics
+        values = (f"{scores[metric].value:.3f}" for metric in columns)
+        rows.append([name, _interval(scores["micro_f1"]), *values, f"{scores['distinct_reports']:,.0f}"])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+    lines = [
+        "| " + " | ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) + " |"
+        for name, *cells in rows
+    ]
+    notes = [
+        *(_lead(model, system.leads) for model, system in card.models.items()),
+        *(f"{_COLUMNS[metric]} is missing: {reason}." for metric, reason in card.missing.items()),
+    ]
+    return "\n".join([f"{card.studies:,} studies; {card.protocol}", "", *lines, "", *notes]).rstrip()
+
+
+def _lead(model: str, leads: dict[str, Scores]) -> str:
+    unbeaten = [name for name, lead in leads.items() if not lead["micro_f1"].above_zero]
+    if not unbeaten:
+        return f"{model}: its clinical score beats every other row beyond chance."
+    return f"{model}: its clinical score does not beat {', '.join(unbeaten)} beyond chance."
+
+
+def _interval(estimate: Estimate) -> str:
+    return f"{estimate.value:.3f} ({estimate.low:.2f}-{estimate.high:.2f})"

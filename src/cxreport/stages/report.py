@@ -1,0 +1,48 @@
+"""Scores all the models beside their controls, and writes reports/."""
+
+from cxreport import atomic
+from cxreport.params import Params
+from cxreport.workspace import Workspace
+
+
+def run(workspace: Workspace, params: Params) -> None:
+    # Late, so that `table` stays light.
+    from cxreport.evaluation import outputs
+    from cxreport.evaluation.gallery import gallery_page
+    from cxreport.evaluation.page import evaluation_page
+    from cxreport.evaluation.scoring import score
+    from cxreport.registry.gate import judge
+    from cxreport.stages import controls, evaluate, ingest, prepare
+
+    splits = controls.splits(workspace)
+    evidence = {
+        split: [evaluate.evidence(workspace, model, split) for model in params.candidates] for split in splits
+    }
+    texts = prepare.texts(workspace)
+    cards = score(
+        [evaluate.comparison(evidence[split], studies) for split, studies in splits.items()],
+        training=list(texts.loc[texts["split"] == "train", "reference"]),
+        with_meteor=params.evaluate.meteor,
+    )
+
+    synthetic = bool(splits["validation"]["synthetic"].any())
+    verdicts = {each.model: judge(each, None, params.promote) for each in evidence["validation"]}
+    curves = {model: workspace.output("curves", model) for model in params.candidates}
+    names, images = (list(splits["validation"][column]) for column in ("public_id", "images"))
+    store = ingest.image_store(workspace)
+
+    folder = workspace.reports
+    outputs.write_scores(cards, folder)
+    outputs.write_drafts(
+        evidence.get("test", []),
+        list(splits["test"]["public_id"]) if "test" in splits else [],
+        folder / "drafts",
+    )
+    (folder / "index.html").write_text(evaluation_page(cards, verdicts, curves, synthetic), encoding="utf-8")
+    gallery = gallery_page(evidence["validation"], names, lambda row: store.get(list(images[row])), synthetic)
+    atomic.write_text(folder / "gallery.html", gallery)
+    print(table(workspace))
+
+
+def table(workspace: Workspace) -> str:
+    return (workspace.reports / "scores.txt").read_text(encoding="utf-8").rstrip()

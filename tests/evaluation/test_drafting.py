@@ -1,0 +1,41 @@
+import pandas as pd
+import pytest
+from evidence import NORMAL, PROTOCOL, findings, reports
+
+from cxreport.evaluation.drafting import gather
+
+REPORTS = dict(zip(map(str, range(12)), reports(findings(12)), strict=True))
+STUDIES = pd.DataFrame({"study": list(REPORTS), "reference": list(REPORTS.values())}).assign(
+    patient="one", constant=NORMAL, constant_clinical=NORMAL
+)
+
+
+class ImageReader:
+    def __init__(self, reads_indication):
+        self.reads_indication = reads_indication
+        self.written = 0
+
+    def write(self, studies, images_from=None):
+        self.written += len(studies)
+        return [REPORTS[study] for study in images_from or studies]
+
+
+class IndicationReader:
+    reads_indication = True
+
+    def write(self, studies, images_from=None):
+        return [REPORTS[study] for study in studies]
+
+
+def test_moving_the_drafts_equals_drafting_again_where_only_images_count():
+    moved, again = ImageReader(False), ImageReader(True)
+    first, second = (gather("m", writer, STUDIES, PROTOCOL, 20) for writer in (moved, again))
+    assert first.shuffled_drafts == second.shuffled_drafts != first.drafts
+    assert (first.labels["shuffled"] == second.labels["shuffled"]).all()
+    assert (moved.written, again.written) == (12, 12 * 21)
+
+
+@pytest.mark.parametrize("shuffle", [0, 19])
+def test_what_a_model_takes_from_the_indication_stays_in_its_shuffled_control(shuffle):
+    labels = gather("m", IndicationReader(), STUDIES, PROTOCOL, 20).labels
+    assert (labels["shuffled"][shuffle] == labels["reference"]).all()
