@@ -281,8 +281,31 @@ train:
   precision: auto
   # The least time between checkpoints, which are written at the end of an epoch.
   checkpoint_seconds: 30.0
-evaluate: {}
-promote: {}
+evaluate:
+  # Draft and score the test split. Turn it off while you tune, and on to report.
+  test: true
+  # Compute METEOR. It needs Java, up to 2 GB and some ten seconds to start.
+  meteor: true
+  # Count a hedged finding ("possible pneumonia") as present, in references and drafts alike.
+  uncertain_is_present: true
+  # How often the images are shuffled among the studies, for each model's own control.
+  shuffles: 20
+promote:
+  # The fewest validation patients that the gate decides on, alone or shared with the champion.
+  min_patients: 20
+  # A model that writes fewer different reports on validation has collapsed.
+  min_distinct_reports: 10
+  # How far the clinical score may lie below the champion's.
+  margin: 0.02
+  # Each is compared with the champion on its own, where it has 20 positives.
+  critical_findings:
+    - Pneumothorax
+    - Pleural Effusion
+    - Edema
+    - Consolidation
+    - Lung Lesion
+  # How far the F1 of a critical finding may lie below the champion's.
+  critical_margin: 0.05
 serve:
   # The address to listen on. Beyond loopback it needs TLS: a certificate here, or a proxy in front.
   host: 127.0.0.1
