@@ -11,8 +11,8 @@ import pytest
 from dicom_files import compressed, dataset, dicom, jpeg_lossless, lut, raster, saved, scene, wrapped
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
-from pydicom import dcmwrite, uid
+from PIL import Image, ImageOps
+from pydicom import dcmread, dcmwrite, uid
 
 from cxreport.errors import Refusal
 from cxreport.imaging.read import read_radiograph, read_tags
@@ -296,3 +296,25 @@ def test_real_chests_have_lungs_darker_than_the_mediastinum(real_data):
     for file in files:
         pixels = read(file, size=100).pixels
         assert pixels[20:40, 25:35].mean() + 30 < pixels[40:70, 47:55].mean()
+
+
+def as_kaggle_made_it(raw):
+    return Image.fromarray(np.interp(raw, np.percentile(raw, [0.5, 99.5]), [0, 255]).astype(np.uint8))
+
+
+def as_mimic_made_it(raw):
+    return ImageOps.equalize(
+        Image.fromarray(np.interp(raw, [raw.min(), raw.max()], [0, 255]).astype(np.uint8))
+    )
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    ("rendering", "publish"), [("percentile", as_kaggle_made_it), ("equalised", as_mimic_made_it)]
+)
+def test_a_real_dicom_looks_like_the_jpeg_that_a_data_set_would_make_of_it(real_data, rendering, publish):
+    file = real_data / "dicom/chest/RG1_UNCR.dcm"
+    published = raster(np.array(publish(-dcmread(file).pixel_array.astype(float))), "JPEG", quality=95)
+    direct, by_jpeg = (read(source, rendering, 256).pixels.astype(int) for source in (file, published))
+    print(rendering, np.abs(direct - by_jpeg).mean())
+    assert np.abs(direct - by_jpeg).mean() < 2

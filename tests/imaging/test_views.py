@@ -1,11 +1,12 @@
-import csv
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
 from cxreport.data.phantoms.study import phantom_study
+from cxreport.imaging.header import view_named
 from cxreport.imaging.radiograph import Radiograph, Tags
 from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PixelRecipe
@@ -66,17 +67,22 @@ def test_the_tag_decides_a_doubtful_picture():
 
 
 @pytest.mark.integration
-def test_views_from_the_picture_agree_with_indiana(real_data):
+def test_views_agree_with_indiana_from_the_picture_alone_and_in_spite_of_its_tags(real_data):
     """The rule was developed on the studies with an even uid."""
-    with (real_data / "iu-xray/indiana_projections.csv").open() as table:
-        rows = [row for row in csv.DictReader(table) if int(row["uid"]) % 2]
-    views = {
-        real_data / "iu-xray/images" / row["filename"].replace(".png", ".jpg"): row["projection"]
-        for row in rows
-    }
-    agrees = [seen(picture(file)) == view.lower() for file, view in views.items() if file.exists()]
-    print(f"{sum(agrees)} of {len(agrees)} agree")
-    assert np.mean(agrees) >= 0.98
+    table = pd.read_csv(real_data / "iu-xray/indiana_projections.csv").query("uid % 2 == 1")
+    headers = pd.read_csv(real_data / "iu-xray-extras/dicom-headers.csv.gz", dtype=str).fillna("")
+    positions = dict(zip(headers.imageid.str[3:] + ".dcm.png", headers["View Position"], strict=True))
+    alone, together, tag_alone = [], [], []
+    for name, view in zip(table.filename, table.projection.str.lower(), strict=True):
+        file = real_data / "iu-xray/images" / name.replace(".png", ".jpg")
+        if file.exists():
+            pixels, tag = picture(file), view_named(positions.get(name, ""))
+            alone.append(seen(pixels) == view)
+            together.append(seen(pixels, tag) == view if tag else alone[-1])
+            tag_alone += [tag == view] if tag else []
+    for source, agrees in {"picture": alone, "picture and tag": together, "tag": tag_alone}.items():
+        print(f"{source}: {sum(agrees)} of {len(agrees)} agree")
+    assert min(np.mean(alone), np.mean(together)) >= 0.98
 
 
 @pytest.mark.integration
