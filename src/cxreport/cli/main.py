@@ -11,6 +11,7 @@ from cxreport.errors import CxreportError
 COMMANDS = [
     "init",
     "run",
+    "fetch",
     "ingest",
     "predict",
     "preview",
@@ -22,6 +23,7 @@ COMMANDS = [
     "serve",
     "keys",
     "monitor",
+    "gc",
     "stage",
 ]
 

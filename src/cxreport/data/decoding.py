@@ -52,10 +52,11 @@ def decode(image: Image, recipe: PixelRecipe, limits: Limits, into: dict[str, Pi
     key = hashlib.sha256(radiograph.pixels.tobytes()).hexdigest()[:32]
     into[key] = radiograph.pixels
     sample = radiograph.pixels[::4, ::4]
+    view = image.view or view_of(radiograph)
     facts = ImageFacts(
         image=key,
-        view=image.view or view_of(radiograph),
-        view_from="source" if image.view else "tags" if radiograph.tags.view else "picture",
+        view=view,
+        view_from="source" if image.view else "tags" if view == radiograph.tags.view else "picture",
         rows=int(radiograph.rows),
         columns=int(radiograph.columns),
         mean=round(float(sample.mean()), 2),

@@ -30,7 +30,6 @@ class Export:
     def __init__(self, files: Sequence[File], private: Path, rejections: Rejections) -> None:
         self.files: list[File] = []
         self.rejections = rejections
-        self.unpacked: list[Path] = []
         self._private = private
         self._documents: list[File] = []
         self._unusable: list[File] = []
@@ -89,7 +88,6 @@ class Export:
             _extract(archive, partial)
             partial.rename(folder)
         self.claim(archive.path)
-        self.unpacked.append(folder)
         self.add(listing.list_files(folder))
 
     def claim(self, path: str) -> None:

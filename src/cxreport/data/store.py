@@ -103,10 +103,15 @@ class ArrayStore:
             if not kept[shard] or len(kept[shard]) < len(self._read_keys(shard)[0]):
                 self.append(kept[shard], self.get(kept[shard]))
                 shard.unlink()
-        self._rows, self._indexed = {}, set()
+        for scratch in self.folder.glob(".*.shard.*"):  # left by a writer that was killed
+            scratch.unlink()
+        self._index_new_shards()
 
     def _index_new_shards(self) -> None:
-        for shard in sorted(set(self.folder.glob("*.shard")) - self._indexed):
+        shards = set(self.folder.glob("*.shard"))
+        if not self._indexed <= shards:
+            self._rows, self._indexed = {}, set()
+        for shard in sorted(shards - self._indexed):
             self._index(shard)
 
     def _index(self, shard: Path) -> None:

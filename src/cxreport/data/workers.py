@@ -18,10 +18,11 @@ R = TypeVar("R")
 
 
 class Workers:
-    """A context manager. Nothing starts until there is work, and a single process is this one."""
+    """A context manager. Nothing starts until there is work. With `processes` set to 1, nothing does."""
 
     def __init__(self, settings: WorkerSettings) -> None:
         self._scheduler = settings.scheduler
+        self._inline = settings.processes == 1 and not settings.scheduler
         self._count = settings.processes or _cores()
         self._executor: Executor | None = None
         self._deaths: tuple[type[Exception], ...] = (BrokenProcessPool,)
@@ -40,7 +41,7 @@ class Workers:
 
         `function` and the items are pickled. An item that kills its worker is given to `crashed` instead.
         """
-        if self._count == 1 and not self._scheduler:
+        if self._inline:
             yield from map(function, items)
             return
         running: deque[tuple[T, Future[R]]] = deque()

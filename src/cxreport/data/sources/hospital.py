@@ -76,14 +76,22 @@ class Hospital(Source):
         tables = set(self.export.documents(*TABLES))
         exams: dict[tuple[str, str], _Exam] = {}
         for file, tags in reader.headers([file for file in self.export.files if file not in tables]):
+            if _is_stray(file, tags):
+                self.rejections.add(Place(file.path), "other", "stray_file", "It is not a DICOM file.")
+                continue
             if isinstance(tags, Failure):
-                if tags.reason != "unsupported_format":  # anything else, such as a PDF, is left as a stray
-                    self.rejections.add(Place(file.path), "image", *tags)
+                self.rejections.add(Place(file.path), "image", *tags)
+                continue
+            if tags.sop_class == _DICOMDIR or tags.modality in _DOCUMENTS:
+                self.rejections.add(
+                    Place(file.path), "other", "not_an_image", "It is an index or a document."
+                )
                 continue
             ids = (tags.study_uid, tags.accession.upper())
             exam = exams.get(ids) or exams.setdefault(ids, _Exam(*ids))
-            if unusable := _unusable(tags):
-                self.rejections.add(Place(file.path), "other", *unusable)
+            if tags.modality not in _RADIOGRAPHY or tags.body_part in _OTHER_PARTS:
+                detail = "Its tags give another modality or body part."
+                self.rejections.add(Place(file.path), "image", "not_a_chest_radiograph", detail)
             else:
                 exam.files.append(file)
                 exam.patients.update([tags.patient_id.upper()] if tags.patient_id else [])
@@ -132,14 +140,11 @@ class Hospital(Source):
                 self.rejections.add(row.place, "report", "duplicate_report", "An earlier row says the same.")
 
 
-def _unusable(tags: Tags) -> Failure | None:
-    if tags == Tags():
-        return Failure("stray_file", "It has no DICOM header to join it to a report.")
-    if tags.sop_class == _DICOMDIR or tags.modality in _DOCUMENTS:
-        return Failure("not_an_image", "It is an index, a report or the like.")
-    if tags.modality not in _RADIOGRAPHY or tags.body_part in _OTHER_PARTS:
-        return Failure("not_a_chest_radiograph", "Its tags give another modality or body part.")
-    return None
+def _is_stray(file: File, tags: Tags | Failure) -> bool:
+    """Such as a PDF, or a viewer's icon."""
+    if isinstance(tags, Tags):
+        return tags == Tags()
+    return tags.reason == "unsupported_format" and not file.path.lower().endswith(".dcm")
 
 
 def _same_patient(row: Row, exams: list[_Exam]) -> bool:

@@ -18,8 +18,9 @@ from cxreport.imaging.header import view_named
 from cxreport.imaging.radiograph import View
 from cxreport.imaging.settings import Rendering
 
-_REPORT = re.compile(r"/p(\d{8})/s(\d{8})\.txt$")
-_IMAGE = re.compile(r"/p\d{8}/s(\d{8})/([^/.]+)\.\w+$")
+_REPORT = re.compile(r"/p(\d+)/s(\d+)\.txt$")
+_IMAGE = re.compile(r"/p\d+/s(\d+)/([^/.]+)\.\w+$")
+_TREE = re.compile(r"/(p\d\d)/\1\d{6}/s\d{8}[./]")
 _ARCHIVE = "mimic-cxr-reports.zip"
 _SPLITS = "mimic-cxr-*-split.csv*"
 _METADATA = "mimic-cxr-*-metadata.csv*"
@@ -33,7 +34,7 @@ class Mimic(Source):
         if export.documents("mimic-cxr-*", "cxr-record-list.csv*"):
             return True
         # R2Gen's copy has the same tree of images, but its own file of reports.
-        pattern = _REPORT if export.documents("*annotation*.json") else re.compile(r"/p\d{8}/s\d{8}[./]")
+        pattern = _REPORT if export.documents("*annotation*.json") else _TREE
         return any(pattern.search(file.path) for file in export.files)
 
     def rendering(self) -> Rendering:

@@ -32,7 +32,7 @@ def report_rows(export: Export, named: Mapping[Column, str]) -> list[Row]:
     """The rows of every table that holds reports. Other tables are rejected, unless there is no other."""
     rows: list[Row] = []
     faults = []
-    for table in export.documents(*TABLES):
+    for table in sorted(export.documents(*TABLES), key=lambda file: -file.size):  # the likeliest first
         try:
             rows += _rows(export, table, named)
         except CxreportError as error:
