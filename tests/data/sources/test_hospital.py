@@ -79,8 +79,8 @@ def test_a_row_for_another_patient_is_rejected_where_the_numbering_is_shared(tmp
 
 
 def test_a_name_known_only_from_the_row_or_the_tags_is_scrubbed(tmp_path):
-    add_exam(tmp_path / "export", 1, ReferringPhysicianName="Stone^A")
-    row = ("000001", "Baker", "The lungs are clear, as baker and stone hoped.")
+    add_exam(tmp_path / "export", 1, ReferringPhysicianName="Miller^A")
+    row = ("000001", "Baker", "The lungs are clear, as baker and miller hoped.")
     write_table(tmp_path / "export/reports.csv", ["Accession", "Surname", "Findings"], [row])
     [findings] = run_ingest(tmp_path / "out", tmp_path / "export").studies["findings"]
     assert findings == "The lungs are clear, as ___ and ___ hoped."

@@ -143,7 +143,7 @@ class Hospital(Source):
 def _is_stray(file: File, tags: Tags | Failure) -> bool:
     """Such as a PDF, or a viewer's icon."""
     if isinstance(tags, Tags):
-        return tags == Tags()
+        return not (tags.sop_class or tags.study_uid or tags.accession)
     return tags.reason == "unsupported_format" and not file.path.lower().endswith(".dcm")
 
 
