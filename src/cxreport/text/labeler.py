@@ -17,7 +17,7 @@ from cxreport.text.labeler_terms import Term, clauses, items
 VERSION = "1"
 
 _MEANINGS = word_list("meanings")
-_KNOWN = frozenset(ABNORMAL + OTHER_FINDINGS)
+_NAMES = {finding: [finding] for finding in ABNORMAL + OTHER_FINDINGS} | _MEANINGS["compound"]
 _DISEASES = frozenset(ABNORMAL) - {"Support Devices"}
 _STRENGTH = {Status.ABSENT: 0, Status.UNCERTAIN: 1, Status.PRESENT: 2}
 
@@ -82,16 +82,23 @@ def _statements(report: Iterable[list[Term]]) -> Iterator[Mention | BlanketNegat
     for clause in report:
         apply_cues(clause)
         sides = _sides(clause)
-        for index, term in enumerate(clause):
-            if term.name in _KNOWN and term.status is not None and not _lies_elsewhere(clause, index):
-                yield Mention(
-                    term.name, term.status, term.start, term.end, _side(term.name, sides.get(term.start))
-                )
+        named = list(_named(clause, sides))
+        yield from named
+        already = {(mention.finding, mention.status) for mention in named}
         partial = any(term.name == "remainder" for term in clause)  # "the lungs are otherwise clear"
         for structure, quality in descriptions(clause):
             for said in _described(structure, quality, sides.get(structure.start)):
-                if isinstance(said, Mention) or not partial:
+                if not ((said.finding, said.status) in already if isinstance(said, Mention) else partial):
                     yield said
+
+
+def _named(clause: list[Term], sides: dict[int, Side]) -> Iterator[Mention]:
+    for index, term in enumerate(clause):
+        if term.name in _NAMES and term.status is not None and not _lies_elsewhere(clause, index):
+            for finding in _NAMES[term.name]:
+                yield Mention(
+                    finding, term.status, term.start, term.end, _side(finding, sides.get(term.start))
+                )
 
 
 def _described(structure: Term, quality: Term, side: Side | None) -> Iterator[Mention | BlanketNegative]:

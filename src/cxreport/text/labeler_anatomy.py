@@ -1,11 +1,12 @@
 """Pairs each structure in a clause with what is said of it: "the heart is enlarged", "clear lungs"."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cxreport.text.labeler_terms import Term, items
 
 _MOST_WORDS_APART = 14
+_ALSO_OF_FINDINGS = ("large", "increased", "prominent")
 
 
 @dataclass(slots=True)
@@ -20,6 +21,8 @@ class _Phrase:
 
 def descriptions(clause: list[Term]) -> Iterator[tuple[Term, Term]]:
     """Gives (structure, quality) pairs."""
+    if [term.name for term in clause] == ["negation", "modifier", "abnormal"]:
+        yield replace(clause[1], name="chest"), clause[2]  # "no acute disease" leaves the chest unsaid
     waiting: dict[str, Term] = {}  # "the heart and ...", whose verb is still to come
     previous = _Phrase()
     for phrase in _phrases(clause):
@@ -29,7 +32,8 @@ def descriptions(clause: list[Term]) -> Iterator[tuple[Term, Term]]:
         if phrase.structures and phrase.qualities and not phrase.quality_first:
             phrase.structures = waiting | phrase.structures  # "heart and mediastinum are normal"
         elif phrase.qualities and not phrase.structures and not phrase.has_finding:
-            phrase.structures = waiting or previous.structures  # "the aorta is calcified and tortuous"
+            # "The aorta is calcified and tortuous", but not "normal heart, large habitus".
+            phrase.structures = waiting or ({} if "normal" in previous.qualities else previous.structures)
         elif previous.quality_first:
             yield from _pairs(waiting, previous.qualities)  # "normal heart and mediastinum"
         if phrase.quality_first and not previous.structures and not previous.has_finding:
@@ -41,12 +45,16 @@ def descriptions(clause: list[Term]) -> Iterator[tuple[Term, Term]]:
 
 
 def _phrases(clause: list[Term]) -> Iterator[_Phrase]:
-    """A phrase ends with its item, at a finding, or where the next pair starts: "heart normal lungs clear"."""
+    """A phrase ends with its item, at a finding, or at the next pair: "heart normal lungs clear"."""
     for item in items(clause):
         phrase = _Phrase()
         for term in item:
             if term.kind == "finding":
-                # A quality just before a finding is the finding's: "large effusion".
+                phrase.qualities = {  # in "heart hidden by a large effusion", the heart is not large
+                    name: quality
+                    for name, quality in phrase.qualities.items()
+                    if name not in _ALSO_OF_FINDINGS or term.first_word - quality.end_word > 2
+                }
                 phrase.has_finding = not (phrase.structures and phrase.qualities)
                 yield phrase
                 phrase = _Phrase()
@@ -65,5 +73,6 @@ def _phrases(clause: list[Term]) -> Iterator[_Phrase]:
 def _pairs(structures: dict[str, Term], qualities: dict[str, Term]) -> Iterator[tuple[Term, Term]]:
     for structure in structures.values():
         for quality in qualities.values():
-            if abs(structure.first_word - quality.first_word) <= _MOST_WORDS_APART:
+            measured = quality.name == "congested" and "normal" in qualities  # "engorgement is normal"
+            if abs(structure.first_word - quality.first_word) <= _MOST_WORDS_APART and not measured:
                 yield structure, quality

@@ -16,7 +16,7 @@ _LINE_THAT_CLOSES = re.compile(
     )\n""",
     re.MULTILINE | re.VERBOSE,
 )
-_LEFT_OPEN = re.compile(r"(?:[,:]|\b(?:of|or|and|no|not|without|for))\s*$", re.IGNORECASE)
+_LEFT_OPEN = re.compile(r"(?:[,:]|(?<!: )\b(?:of|or|and|no|not|without|for))\s*$", re.IGNORECASE)
 
 
 @dataclass(slots=True)
