@@ -38,6 +38,12 @@ def test_perfect_drafts_score_one_and_beat_their_controls(score):
     assert all(lead["micro_f1"]["low"] > 0 for lead in leads.values())
 
 
+def test_a_handful_of_studies_shows_no_lead_beyond_chance(tmp_path):
+    (tmp_path / "few.csv").write_text("id,reference,generated\n1,Edema.,Edema.\n2,Fracture.,Fracture.\n")
+    table = CliRunner().invoke(app, ["score", str(tmp_path / "few.csv"), "--no-meteor"]).stdout
+    assert table.endswith("no lead can be told from chance.\n")
+
+
 def test_no_study_lends_its_own_reference_to_a_control(score):
     found = score([(1, "alpha beta", ""), (2, "gamma delta", "")], "--protocol", "as-is")
     assert {system["metrics"]["bleu_1"]["value"] for system in found["systems"].values()} == {0}

@@ -6,7 +6,7 @@ from cxreport.evaluation.drafting import gather
 
 REPORTS = dict(zip(map(str, range(12)), reports(findings(12)), strict=True))
 STUDIES = pd.DataFrame({"study": list(REPORTS), "reference": list(REPORTS.values())}).assign(
-    patient="one", constant=NORMAL, constant_clinical=NORMAL
+    patient="one", indication=list(REPORTS), constant=NORMAL, constant_clinical=NORMAL
 )
 
 
@@ -15,15 +15,15 @@ class ImageReader:
         self.reads_indication = reads_indication
         self.written = 0
 
-    def write(self, studies, images_from=None):
+    def write(self, studies, images_from):
         self.written += len(studies)
-        return [REPORTS[study] for study in images_from or studies]
+        return [REPORTS[study] for study in images_from]
 
 
 class IndicationReader:
     reads_indication = True
 
-    def write(self, studies, images_from=None):
+    def write(self, studies, images_from):
         return [REPORTS[study] for study in studies]
 
 
@@ -32,7 +32,14 @@ def test_moving_the_drafts_equals_drafting_again_where_only_images_count():
     first, second = (gather("m", writer, STUDIES, PROTOCOL, 20) for writer in (moved, again))
     assert first.shuffled_drafts == second.shuffled_drafts != first.drafts
     assert (first.labels["shuffled"] == second.labels["shuffled"]).all()
-    assert (moved.written, again.written) == (12, 12 * 21)
+    assert moved.written == 12 < again.written
+
+
+def test_studies_with_one_indication_share_their_drafts_of_the_same_images():
+    writer = ImageReader(True)
+    evidence = gather("m", writer, STUDIES.assign(indication=["cough", "fever"] * 6), PROTOCOL, 20)
+    assert evidence.drafts == list(REPORTS.values())
+    assert writer.written == 2 * 12
 
 
 @pytest.mark.parametrize("shuffle", [0, 19])

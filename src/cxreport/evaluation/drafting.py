@@ -2,10 +2,10 @@
 
 import typing
 from collections.abc import Sequence
+from itertools import chain
 
 import pandas as pd
 
-from cxreport import console
 from cxreport.evaluation.controls import shuffles
 from cxreport.evaluation.evidence import Evidence
 from cxreport.evaluation.protocol import Protocol
@@ -14,19 +14,23 @@ from cxreport.evaluation.protocol import Protocol
 class Writer(typing.Protocol):
     reads_indication: bool
 
-    def write(self, studies: Sequence[str], images_from: Sequence[str] | None = None) -> list[str]: ...
+    def write(self, studies: Sequence[str], images_from: Sequence[str]) -> list[str]: ...
 
 
 def gather(model: str, writer: Writer, studies: pd.DataFrame, protocol: Protocol, count: int) -> Evidence:
-    """`studies` has the columns study, patient, reference, constant and constant_clinical."""
+    """`studies` has the columns study, patient, indication, reference, constant and constant_clinical."""
     ids = list(studies["study"])
-    drafts = writer.write(ids)
-    donors = shuffles(len(ids), count).ravel()
-    if writer.reads_indication:
-        console.say(f"{model} reads the indication, so it drafts again for each of {count} shuffles.")
-        shuffled = writer.write(ids * count, images_from=[ids[row] for row in donors])
-    else:  # a draft depends on the images alone, so it moves with them
-        shuffled = [drafts[row] for row in donors]
+    # A draft depends on the images and on the indication, if the model reads it. Each such case is drafted
+    # once, so a model that reads images alone drafts nothing more for its shuffles.
+    indications = list(studies["indication"]) if writer.reads_indication else [""] * len(ids)
+    study_with = dict(zip(indications, ids, strict=True))
+    own, *swapped = (
+        [(study_with[indication], ids[row]) for indication, row in zip(indications, donors, strict=True)]
+        for donors in (range(len(ids)), *shuffles(len(ids), count))
+    )
+    cases = list(dict.fromkeys(chain(own, *swapped)))
+    written = dict(zip(cases, writer.write(*zip(*cases, strict=True)), strict=True))
+    drafts, shuffled = [written[case] for case in own], [written[case] for case in chain(*swapped)]
     labels = {
         "draft": protocol.labels(drafts),
         "shuffled": protocol.labels(shuffled).reshape(count, len(ids), -1),

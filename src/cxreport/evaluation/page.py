@@ -7,6 +7,7 @@ from cxreport.evaluation import plots
 from cxreport.evaluation.clinical import MIN_POSITIVES
 from cxreport.evaluation.scorecard import Scorecard
 from cxreport.evaluation.scoring import MIN_GROUP_PATIENTS
+from cxreport.evaluation.settings import MIN_PATIENTS
 from cxreport.pages.render import render
 
 
@@ -23,5 +24,6 @@ def evaluation_page(
         length_plots=[plots.lengths(card) for card in cards],
         curves={model: plot for model, folder in curves.items() if (plot := plots.curves(folder))},
         min_positives=MIN_POSITIVES,
+        min_patients=MIN_PATIENTS,
         min_group=MIN_GROUP_PATIENTS,
     )

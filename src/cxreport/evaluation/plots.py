@@ -58,25 +58,34 @@ def lengths(card: Scorecard) -> str:
     for number, (model, system) in enumerate(card.models.items()):
         panel.stairs(*_histogram(system.lengths), color=f"C{number}", linewidth=1.8, label=model)
     panel.set(xlabel="words in a report", ylabel="share of studies", xlim=0)
-    panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.legend()
     return _address(figure)
 
 
 @mpl.rc_context(fname=_STYLE)
 def curves(folder: Path) -> str | None:
-    """One panel for each series that DVCLive has logged under `folder`."""
-    files = sorted(folder.glob("plots/metrics/**/*.tsv"))
-    if not files:
+    """What DVCLive has logged under `folder`. train/loss and held_out/loss share a panel."""
+    logged = folder / "plots" / "metrics"
+    panels: dict[str, dict[str, pd.DataFrame]] = {}
+    for file in sorted(logged.rglob("*.tsv")):
+        *phase, part, name = ("", *file.relative_to(logged).with_suffix("").parts)
+        title = " ".join([*phase, name]).strip().replace("_", " ")
+        panels.setdefault(title, {})[part] = pd.read_csv(file, sep="\t")
+    if not panels:
         return None
-    rows = -(-len(files) // 4)
-    figure = Figure((11, 2 * rows))
-    for number, file in enumerate(files, 1):
-        series = pd.read_csv(file, sep="\t")
-        name = file.relative_to(folder / "plots/metrics").with_suffix("").as_posix()
-        panel = figure.add_subplot(rows, 4, number, title=name.replace("/", ": ").replace("_", " "))
-        panel.plot(series["step"], series.iloc[:, -1], ".-")
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    rows = -(-len(panels) // 4)
+    figure = Figure((11, 0.3 + 1.9 * rows))
+    legend = {}
+    for number, (title, parts) in enumerate(panels.items(), 1):
+        panel = figure.add_subplot(rows, 4, number, title=title, xlabel="epoch")
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        for part, series in parts.items():
+            color = _GREY if part == "train" else "C0"
+            (legend[part.replace("_", " ")],) = panel.plot(
+                series["step"], series.iloc[:, -1], ".-", color=color
+            )
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=2)
     return _address(figure)
 
 

@@ -5,6 +5,8 @@ from pydantic import Field
 from cxreport.settings import Settings
 
 MIN_SHUFFLES = 20
+MIN_PATIENTS = 20
+"""With fewer, resampling gives intervals that are too narrow to tell a lead from chance."""
 
 
 class EvaluateSettings(Settings):

@@ -2,6 +2,7 @@
 
 from cxreport.evaluation.bootstrap import Estimate
 from cxreport.evaluation.scorecard import Scorecard, Scores
+from cxreport.evaluation.settings import MIN_PATIENTS
 
 _COLUMNS = {
     "macro_f1": "Macro F1",
@@ -27,18 +28,24 @@ def text_table(card: Scorecard) -> str:
         "| " + " | ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) + " |"
         for name, *cells in rows
     ]
-    notes = [
-        *(_lead(model, system.leads) for model, system in card.models.items()),
-        *(f"{_COLUMNS[metric]} is missing: {reason}." for metric, reason in card.missing.items()),
-    ]
+    notes = [_lead(card, model) for model in card.models]
+    if card.patients < MIN_PATIENTS:
+        notes = [f"With under {MIN_PATIENTS} patients, no lead can be told from chance."]
+    notes += [f"{_COLUMNS[metric]} is missing: {reason}." for metric, reason in card.missing.items()]
     return "\n".join([f"{card.studies:,} studies; {card.protocol}", "", *lines, "", *notes]).rstrip()
 
 
-def _lead(model: str, leads: dict[str, Scores]) -> str:
-    unbeaten = [name for name, lead in leads.items() if not lead["micro_f1"].above_zero]
-    if not unbeaten:
-        return f"{model}: its clinical score beats every other row beyond chance."
-    return f"{model}: its clinical score does not beat {', '.join(unbeaten)} beyond chance."
+def _lead(card: Scorecard, model: str) -> str:
+    leads = {name: lead for name, lead in card.systems[model].leads.items() if name not in card.models}
+    beaten = [name for name, lead in leads.items() if lead["micro_f1"].above_zero]
+    which = (
+        "every control"
+        if len(beaten) == len(leads)
+        else f"only {', '.join(beaten)}"
+        if beaten
+        else "no control"
+    )
+    return f"The clinical score of {model} beats {which} beyond chance."
 
 
 def _interval(estimate: Estimate) -> str:

@@ -52,14 +52,15 @@ def judge(candidate: Evidence, champion: Evidence | None, settings: PromoteSetti
 
 
 def _against_controls(candidate: Evidence, settings: PromoteSettings) -> Iterator[Check]:
-    patients, shuffles = len(set(candidate.patients)), len(candidate.labels["shuffled"])
-    if patients < settings.min_patients or shuffles < MIN_SHUFFLES:
-        reason = (
-            f"Validation has {patients} patients and {shuffles} shuffles. Telling a model from chance takes "
-            f"{settings.min_patients} patients and {MIN_SHUFFLES} shuffles."
-        )
-        yield _check("evidence", False, reason)
-        return
+    for unit, count, needed in (
+        ("validation patients", len(set(candidate.patients)), settings.min_patients),
+        ("shuffles", len(candidate.labels["shuffled"]), MIN_SHUFFLES),
+    ):
+        if count < needed:
+            yield _check(
+                "evidence", False, f"Telling it from chance takes {needed} {unit}, and it has {count}."
+            )
+            return
     resampling = Resampling(candidate.patients)
     own, shuffled, *constants = (
         _samples(resampling, candidate.labels["reference"], candidate.labels[name])["micro_f1"]

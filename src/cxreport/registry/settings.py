@@ -4,12 +4,13 @@ import difflib
 
 from pydantic import Field, PositiveInt, field_validator
 
+from cxreport.evaluation.settings import MIN_PATIENTS
 from cxreport.settings import Settings
 from cxreport.text.findings import ABNORMAL
 
 
 class PromoteSettings(Settings):
-    min_patients: int = Field(20, ge=2)
+    min_patients: int = Field(MIN_PATIENTS, ge=MIN_PATIENTS)
     """The fewest validation patients that the gate decides on, alone or shared with the champion."""
     min_distinct_reports: PositiveInt = 10
     """A model that writes fewer different reports on validation has collapsed."""
