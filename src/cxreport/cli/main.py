@@ -13,6 +13,7 @@ COMMANDS = [
     "run",
     "fetch",
     "ingest",
+    "label",
     "predict",
     "preview",
     "score",

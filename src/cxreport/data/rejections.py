@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from cxreport import atomic
 from cxreport.data.study import Place, Study
+from cxreport.data.tables import as_text
 from cxreport.errors import CxreportError
 
 Kind = Literal["image", "report", "other"]
@@ -65,7 +66,7 @@ class Rejections:
             writer = csv.writer(file, quoting=csv.QUOTE_ALL)
             writer.writerow(["path", "line", "kind", "reason", "detail"])
             for (source, line), kind, reason, detail in sorted(self._all):
-                writer.writerow([_as_text(source), line or "", kind, reason, _as_text(detail)])
+                writer.writerow([as_text(source), line or "", kind, reason, as_text(detail)])
 
     def check(self, images: int, reports: int, max_share: float, written_to: Path) -> None:
         """Stops a run that kept nothing, or lost too much. `images` and `reports` are the numbers kept."""
@@ -86,8 +87,3 @@ class Rejections:
 
 def summarise(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in Counter(counts).most_common())
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -49,6 +49,11 @@ def read_table(path: Path, columns: Columns, required: Iterable[str] = ()) -> pd
         raise CxreportError(f"{path.name} is damaged, cut short or locked. Export it again.") from error
 
 
+def as_text(cell: str) -> str:
+    """For a table that we write: a spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
 def _read_text(path: Path, columns: Columns, required: list[str]) -> pd.DataFrame:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         data = file.read()

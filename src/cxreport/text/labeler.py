@@ -141,6 +141,8 @@ def _sides(clause: list[Term]) -> dict[int, Side]:
                 side = cast(Side, term.name) if taken or side in (None, term.name) else "bilateral"
                 sides |= {earlier.start: side for earlier in unsided}
                 taken, unsided = bool(unsided), []
+            elif term.name == "negation" and taken:  # "left effusion without pneumothorax"
+                side = None
             elif term.kind in ("finding", "structure"):
                 if side:
                     sides[term.start], taken = side, True

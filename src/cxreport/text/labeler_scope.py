@@ -114,22 +114,24 @@ def _list_goes_on(reach: _Reach, clause: list[Term], joint: int) -> bool:
         return True
     names = {term.name for term in item}
     has_subject = item[0].kind == "structure" and ("verb" in names or item[0].name == "heart")
-    is_specific = item[0].kind == "side" or item[0].name in ("new", "large", "low", "increased")
+    is_specific = item[0].name in ("new", "low", "increased") or any(term.kind == "side" for term in item)
     return not (has_subject or is_specific or names & {"stable", "standing"})
 
 
 def _reach_back(clause: list[Term], index: int) -> None:
     cue = clause[index]
-    found = in_list = False  # the cue's subject; an "and" or "or" before it
+    found = None  # the kind of the cue's subject
+    in_list = False  # an "and" or "or" stands before that
     for position in range(index - 1, -1, -1):
         term = clause[position]
         if term.kind in ("before", "after"):
             return
-        if term.kind in _CLAIMS and term.status is not None and term.name not in ("normal", "stable"):
-            term.status = _STATUS_OF_CUE[cue.name]
-        if term.kind in ("finding", "structure"):
-            found = True
-        elif term.name == "or" or (term.name == "and" and found and _is_bare(clause, position)):
+        if term.kind in _CLAIMS and term.name not in ("normal", "stable"):
+            term.status = None if term.status is None else _STATUS_OF_CUE[cue.name]
+            found = "finding"
+        elif term.kind == "structure":
+            found = found or "structure"
+        elif term.name == "or" or (term.name == "and" and found == "finding" and _is_bare(clause, position)):
             in_list = True
         elif term.kind == "joint" and not found:
             if cue.first_word - term.end_word > 1:  # "effusion, now resolved" has no other subject
@@ -147,6 +149,8 @@ def _is_bare(clause: list[Term], joint: int) -> bool:
 
 def _doubt_alternatives(item: list[Term]) -> None:
     """Of "atelectasis or pneumonia", neither is certain."""
+    if any(term.name == "change" for term in item):  # "no change in the edema or effusion"
+        return
     terms = [term for term in item if term.kind == "finding" or term.name == "or"]
     for first, joint, second in zip(terms, terms[1:], terms[2:], strict=False):
         if joint.name == "or" and first.kind == second.kind == "finding":
