@@ -149,9 +149,9 @@ class Reader:
 
         def one_by_one(task: _Task[J]) -> list[R | None]:
             singles = (_Task([job]) for job in task.jobs)
-            return [result for [result] in self._workers.map(run, singles, crashed=lambda _: [None])]
+            return [results[0] for results in self._workers.map(run, singles, crashed=lambda _: [None])]
 
-        run = partial(_run, function)
+        run: Callable[[_Task[J]], list[R | None]] = partial(_run, function)
         for number, results in enumerate(self._workers.map(run, tasks(), crashed=one_by_one)):
             yield from zip(owners.pop(number), results, strict=True)
 

@@ -101,13 +101,13 @@ def test_the_real_collection_reads_alike_in_each_layout(tmp_path, real_data):
     csv = run_ingest(out, real_data / "iu-xray", size=256, workers=workers).studies
     labelled = pd.read_parquet(out / "images.parquet").set_index("image")
 
-    def content(studies):
-        return {
-            (s.study, s.split, s.findings, s.impression, s.indication, frozenset(s.images))
-            for s in studies.itertuples()
-        }
-
-    assert content(xml) == content(csv)
+    xml, csv = xml.set_index("study"), csv.set_index("study").loc[xml["study"]]
+    assert len(guessed) == len(labelled) == 7150
+    assert xml[["split", "findings", "impression"]].equals(csv[["split", "findings", "impression"]])
+    assert xml["images"].map(set).equals(csv["images"].map(set))
+    assert (
+        list(csv["indication"][csv["indication"] != xml["indication"]]) == [""] * 3
+    )  # lost in Kaggle's copy
     assert set(guessed["view_from"]) == {"picture"}
     assert (guessed["view"] == labelled["view"][guessed.index]).mean() >= 0.98
     benchmark = run_ingest(out, real_data / "iu-xray", size=256, split_file=extras / "r2gen-annotation.json")

@@ -42,6 +42,8 @@ class KaggleIU(Source):
         rows = self.rows(reports, "uid", "findings", "impression", optional=["indication"])
         for place, uid, findings, impression, indication in rows:
             if study := indiana.study_id(uid):
-                yield Study(study, place, images[study], Text(findings, impression, indication))
+                # A spreadsheet took a few indications, such as "+PPD", for formulas.
+                text = Text(findings, impression, indication.replace("#NAME?", ""))
+                yield Study(study, place, images[study], text)
             else:
                 self.rejections.add(place, "report", "bad_row", "The uid is not a whole number.")

@@ -47,8 +47,8 @@ class Mimic(Source):
         splits, views = self._splits(files), self._views()
         images = defaultdict(list)
         for image, file in files.items():
-            study, _, dicom_id = image.partition("/")
-            images[study].append(Image(file, views.get(dicom_id)))
+            number, _, dicom_id = image.partition("/")
+            images[number].append(Image(file, views.get(dicom_id)))
         for report, (patient, number) in reports:
             study = Study(f"mimic/{number}", Place(report.path), images[number], Text(file=report))
             study.patient, study.split = f"mimic/{patient}", splits.get(number)
