@@ -52,9 +52,9 @@ class Cost(NamedTuple):
     """The peak of the largest process."""
 
 
-def add_studies(tree: Path, start: int, stop: int) -> None:
+def add_studies(tree: Path, start: int, stop: int, side: int) -> None:
     rng = np.random.default_rng(start)
-    ramp = np.linspace(0, 160, 64)
+    ramp = np.linspace(0, 160, side)
     splits, views = [], []
     for number in range(start, stop):
         patient, study = 10_000_000 + number * 2 // 7, 50_000_000 + number
@@ -66,7 +66,7 @@ def add_studies(tree: Path, start: int, stop: int) -> None:
         count = round((number + 1) * IMAGES_PER_STUDY) - round(number * IMAGES_PER_STUDY)
         for view in ("PA", "LATERAL")[:count]:
             image = rng.bytes(20).hex("-", 4)
-            pixels = (ramp + rng.integers(0, 90, (64, 64))).astype(np.uint8)
+            pixels = (ramp + rng.integers(0, 90, (side, side))).astype(np.uint8)
             Image.fromarray(pixels).save(folder / f"{image}.jpg")
             splits.append((image, study, patient, {0: "test", 1: "validate"}.get(patient % 70, "train")))
             views.append((image, view))
@@ -99,22 +99,22 @@ def ratio(label: str, cost: Cost, base: Cost) -> None:
     )
 
 
-def run(folder: Path, images: int, size: int) -> None:
+def run(folder: Path, images: int, side: int, size: int) -> None:
     tree, studies = folder / "mimic", round(images / IMAGES_PER_STUDY)
     setting = ("--set", f"pixels.size={size}")
     print("| Run | Wall s | CPU s | Peak MB |\n|---|---|---|---|")
 
-    add_studies(tree, 0, studies // 10)
+    add_studies(tree, 0, studies // 10, side)
     tenth = measure(f"{studies // 10:,} studies", "cxreport", "ingest", tree, "--out", folder / "a", *setting)
     same = same_on_dask(tree, folder / "a", setting)
 
-    add_studies(tree, studies // 10, studies)
+    add_studies(tree, studies // 10, studies, side)
     ingest = ("cxreport", "ingest", tree, "--out", folder / "workspace", *setting)
     measure("", "cxreport", "init", folder / "workspace")
     whole = measure(f"{studies:,} studies, {images:,} images", *ingest)
     ratio("against a tenth", whole, tenth)
 
-    add_studies(tree, studies, studies + studies // 100)
+    add_studies(tree, studies, studies + studies // 100, side)
     ratio("against the first run", measure("1% more studies", *ingest), whole)
 
     no_change(folder / "workspace", tree, size)
@@ -147,8 +147,9 @@ def same_on_dask(tree: Path, out: Path, setting: tuple[str, str]) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--images", type=int, default=20_000)
+    parser.add_argument("--side", type=int, default=64, help="of the made-up images, in pixels")
     parser.add_argument("--size", type=int, default=256, help="pixels.size")
     parser.add_argument("--scratch", type=Path, help="where the temporary folder goes")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
-        run(Path(scratch), options.images, options.size)
+        run(Path(scratch), options.images, options.side, options.size)

@@ -6,6 +6,7 @@ The JPG release has the official splits and the views, but no reports: it needs 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from cxreport.data.export import RASTERS, Export
 from cxreport.data.listing import File
@@ -86,8 +87,9 @@ class Mimic(Source):
         return splits
 
     def _views(self) -> dict[str, View | None]:
+        named = cache(view_named)
         return {
-            dicom_id: view_named(view)
+            dicom_id: named(view)
             for table in self.export.documents(_METADATA)[:1]
             for _, dicom_id, view in self.rows(table, "dicom_id", optional=["ViewPosition"])
         }

@@ -39,8 +39,8 @@ class Source(ABC):
         """The place of each row, then its cells in the order asked for."""
         names = [*required, *optional]
         frame = self.export.table(table, {name: [name] for name in names}, required)
-        for line, *cells in frame[names].itertuples(name=None):
-            yield Place(table.path, line), *cells
+        places = (Place(table.path, line) for line in frame.index.tolist())
+        return zip(places, *(frame[name].tolist() for name in names), strict=True)
 
     def missing_image(self, listed_at: Place, name: str) -> None:
         self.rejections.add(listed_at, "image", "missing_image", f"The image {name} is not in the export.")
