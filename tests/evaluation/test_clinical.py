@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from cxreport.text.findings import ABNORMAL, FINDINGS
 from hypothesis import given, settings
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import precision_recall_fscore_support
 
 from cxreport.evaluation import clinical
 from cxreport.evaluation.bootstrap import Resampling
+from cxreport.text.findings import ABNORMAL, FINDINGS
 
 
 def scores(reference, drafted):

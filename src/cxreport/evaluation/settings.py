@@ -16,5 +16,5 @@ class EvaluateSettings(Settings):
     """Compute METEOR. It needs Java, up to 2 GB and some ten seconds to start."""
     uncertain_is_present: bool = True
     """Count a hedged finding ("possible pneumonia") as present, in references and drafts alike."""
-    shuffles: int = Field(MIN_SHUFFLES, ge=MIN_SHUFFLES)
+    shuffles: int = Field(default=MIN_SHUFFLES, ge=MIN_SHUFFLES)
     """How often the images are shuffled among the studies, for each model's own control."""

@@ -10,11 +10,11 @@ from cxreport.text.findings import ABNORMAL
 
 
 class PromoteSettings(Settings):
-    min_patients: int = Field(MIN_PATIENTS, ge=MIN_PATIENTS)
+    min_patients: int = Field(default=MIN_PATIENTS, ge=MIN_PATIENTS)
     """The fewest validation patients that the gate decides on, alone or shared with the champion."""
     min_distinct_reports: PositiveInt = 10
     """A model that writes fewer different reports on validation has collapsed."""
-    margin: float = Field(0.02, ge=0, le=1)
+    margin: float = Field(default=0.02, ge=0, le=1)
     """How far the clinical score may lie below the champion's."""
     critical_findings: list[str] = [  # noqa: RUF012 - pydantic copies it
         "Pneumothorax",
@@ -24,7 +24,7 @@ class PromoteSettings(Settings):
         "Lung Lesion",
     ]
     """Each is compared with the champion on its own, where it has 20 positives."""
-    critical_margin: float = Field(0.05, ge=0, le=1)
+    critical_margin: float = Field(default=0.05, ge=0, le=1)
     """How far the F1 of a critical finding may lie below the champion's."""
 
     @field_validator("critical_findings")
