@@ -68,15 +68,17 @@ text:
   max_words: 36
 encoder:
   # A timm model's name, or a folder that holds its config.json and model.safetensors.
-  name: densenet121.tv_in1k
+  name: vit_small_patch14_dinov2.lvd142m
   # With false the weights are random, and nothing is downloaded.
   pretrained: true
   # The side of the encoder's input, in pixels.
   size: 224
+  # A vision transformer is cut off after this many blocks. Its last ones add time, not radiology.
+  transformer_blocks: 8
   # The most image regions along a side. A finer feature map is averaged down to this.
-  grid: 7
-  # Serving uses the same. bfloat16 is faster where the processor supports it, and far slower elsewhere.
-  precision: float32
+  grid: 8
+  # auto computes in bfloat16 on hardware that has it, which is over twice as fast, and else in float32.
+  precision: auto
 models:
   # Variational topic inference.
   vti:

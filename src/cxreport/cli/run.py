@@ -66,7 +66,7 @@ def _show_outcome(workspace: "Workspace", settings: "Params") -> None:
 def _draft_an_unseen_phantom(workspace: "Workspace", settings: "Params", bundle: Path) -> str:
     from itertools import count
 
-    from cxreport.data.phantoms.export import phantom_study
+    from cxreport.data.phantoms.study import phantom_study
     from cxreport.inference.predictor import Predictor, Study
 
     later = (phantom_study(settings.phantoms.seed + 1, index) for index in count())

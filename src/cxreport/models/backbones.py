@@ -8,6 +8,7 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
+from timm.models import VisionTransformer
 
 from cxreport import console
 from cxreport.errors import CxreportError
@@ -34,6 +35,9 @@ def backbone(settings: EncoderSettings) -> tuple[Any, str, dict[str, Any]]:
         torch.manual_seed(0)
         try:
             network = timm.create_model(source, **headless)
+            if isinstance(network, VisionTransformer) and settings.transformer_blocks < len(network.blocks):
+                network.blocks = network.blocks[: settings.transformer_blocks]
+                headless["depth"] = settings.transformer_blocks
             if settings.pretrained:
                 # Loaded with its classifier: without one, timm lets missing weights stay random.
                 published = timm.create_model(source, pretrained=True, **arguments).state_dict()

@@ -106,7 +106,8 @@ class Encoder(nn.Module):
     def features(self, pixels: np.ndarray) -> np.ndarray:
         """uint8 [N, H, W] -> float16 [N, K, D]. Training stores these, and serving computes them anew."""
         device = self.mean.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.blueprint.precision == "bfloat16"):
+        reduced = self.blueprint.precision == "auto" and _has_bfloat16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
             features = self(torch.tensor(pixels, device=device)).half()
         if not features.isfinite().all():
             raise CxreportError(
@@ -139,6 +140,13 @@ class Encoder(nn.Module):
 
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _feature_map(network: Any, images: Tensor) -> Tensor:

@@ -8,13 +8,15 @@ from cxreport.settings import Settings
 
 
 class EncoderSettings(Settings):
-    name: str = "densenet121.tv_in1k"
+    name: str = "vit_small_patch14_dinov2.lvd142m"
     """A timm model's name, or a folder that holds its config.json and model.safetensors."""
     pretrained: bool = True
     """With false the weights are random, and nothing is downloaded."""
     size: int = Field(224, ge=32)
     """The side of the encoder's input, in pixels."""
-    grid: PositiveInt = 7
+    transformer_blocks: PositiveInt = 8
+    """A vision transformer is cut off after this many blocks. Its last ones add time, not radiology."""
+    grid: PositiveInt = 8
     """The most image regions along a side. A finer feature map is averaged down to this."""
-    precision: Literal["float32", "bfloat16"] = "float32"
-    """Serving uses the same. bfloat16 is faster where the processor supports it, and far slower elsewhere."""
+    precision: Literal["auto", "float32"] = "auto"
+    """auto computes in bfloat16 on hardware that has it, which is over twice as fast, and else in float32."""

@@ -4,6 +4,8 @@ text:
   alphabetic_only: true
   mend_gaps: false
   complete_studies_only: true
+encoder:
+  grid: 7
 models:
   vti:
     fit: &fit

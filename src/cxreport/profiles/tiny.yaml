@@ -5,6 +5,7 @@ encoder:
   name: test_resnet
   pretrained: false
   size: 96
+  precision: float32
 phantoms:
   studies: 60
 models:
