@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -119,3 +121,11 @@ def test_an_ordinary_word_goes_where_it_is_the_name(name):
 def test_no_part_of_a_known_name_is_left(parts, case, separator):
     scrubbed = scrub(f"Big heart ({case(separator.join(reversed(parts)))}).", ["^".join(parts)])
     assert "".join(filter(str.isalpha, scrubbed)) == "Bigheart"
+
+
+@pytest.mark.integration
+def test_the_benchmarks_references_come_through_unchanged(real_data):
+    splits = json.loads((real_data / "iu-xray-extras" / "r2gen-annotation.json").read_bytes())
+    reports = [study["report"] for studies in splits.values() for study in studies]
+    assert len(reports) == 2955
+    assert [scrub(report) for report in reports] == reports

@@ -3,7 +3,9 @@
 from itertools import chain
 from typing import NamedTuple
 
+from cxreport.text.findings import Status
 from cxreport.text.gaps import is_placeholder, mend, restore
+from cxreport.text.labeler import mentions
 from cxreport.text.sentences import split_sentences
 from cxreport.text.settings import TextSettings
 from cxreport.text.tokens import words_of
@@ -41,12 +43,8 @@ def training_sentences(
     sentences: list[Sentence], vocabulary: Vocabulary, settings: TextSettings
 ) -> list[Sentence]:
     """Mended and cut to length. A report that mending would empty keeps its unknown words."""
-    kept = []
-    if settings.mend_gaps:
-        for section, words in sentences:
-            if mended := mend(words, vocabulary.__contains__, settings.max_words):
-                kept.append(Sentence(section, mended))
-    kept = kept or [Sentence(section, words[: settings.max_words]) for section, words in sentences]
+    mended = _mended(sentences, vocabulary, settings.max_words) if settings.mend_gaps else []
+    kept = [Sentence(section, words[: settings.max_words]) for section, words in mended or sentences]
     # The impression sums a report up, so a long report loses its last findings first.
     findings = [sentence for sentence in kept if sentence.section == FINDINGS]
     impression = kept[len(findings) :]
@@ -69,6 +67,22 @@ def encode_indication(text: str, vocabulary: Vocabulary, settings: TextSettings)
     """Known words alone, so that a name gives the same ids as the mark that scrubbing leaves for it."""
     known = [word for word in _indication_words(text, settings) if word in vocabulary]
     return vocabulary.encode(known[: settings.max_words])
+
+
+def _mended(sentences: list[Sentence], vocabulary: Vocabulary, max_words: int) -> list[Sentence]:
+    """A sentence keeps its gaps where mending would add a finding, or take one out of the report."""
+    mended = [mend(words, vocabulary.__contains__, max_words) for _, words in sentences]
+    for place, (_, words) in enumerate(sentences):
+        if mended[place] != words:
+            before, after = _stated(words), _stated(mended[place])
+            if after - before or (before - after and before - _stated(*mended)):
+                mended[place] = words
+    return [Sentence(old.section, words) for old, words in zip(sentences, mended, strict=True) if words]
+
+
+def _stated(*sentences: list[str]) -> set[str]:
+    text = ". ".join(map(" ".join, sentences))
+    return {mention.finding for mention in mentions(text) if mention.status != Status.ABSENT}
 
 
 def _indication_words(text: str, settings: TextSettings) -> list[str]:
