@@ -47,6 +47,13 @@ stages:
     outs:
       - work/encode: *patient_level
 
+  screen:
+    cmd: ${stage} screen
+    deps: [work/code/screen, work/ingest, work/encode]
+    params: [screen]
+    outs:
+      - work/screen: *patient_level
+
   controls:
     cmd: ${stage} controls
     deps: [work/code/controls, work/ingest, work/prepare, work/encode]

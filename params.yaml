@@ -79,6 +79,12 @@ encoder:
   grid: 8
   # auto computes in bfloat16 on hardware that has it, which is over twice as fast, and else in float32.
   precision: auto
+# The input gate.
+screen:
+  # The share of the archive's own unseen studies that is flagged as unfamiliar.
+  unfamiliar_share: 0.015
+  # A younger patient is refused, unless the training studies include many who are as young.
+  adult_age: 18
 models:
   # Variational topic inference.
   vti:

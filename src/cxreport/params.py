@@ -22,6 +22,7 @@ from cxreport.monitoring.settings import MonitorSettings
 from cxreport.registry.settings import PromoteSettings
 from cxreport.settings import Limits, Settings
 from cxreport.text.settings import TextSettings
+from cxreport.training.screening_settings import ScreenSettings
 from cxreport.training.settings import TrainSettings
 
 PROFILES = Path(__file__).parent / "profiles"
@@ -38,6 +39,8 @@ class Params(Settings):
     validation: ValidationSettings = ValidationSettings()
     text: TextSettings = TextSettings()
     encoder: EncoderSettings = EncoderSettings()
+    screen: ScreenSettings = ScreenSettings()
+    """The input gate."""
     models: ModelsSettings = ModelsSettings()
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()

@@ -8,6 +8,7 @@ from cxreport.errors import Refusal
 from cxreport.imaging.radiograph import Radiograph
 from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PixelRecipe
+from cxreport.inference.screen_tags import of_image
 from cxreport.settings import Limits
 
 MOST_VARIANTS = 20
@@ -41,14 +42,11 @@ def read_study(study: Study, recipe: PixelRecipe, limits: Limits) -> list[Radiog
     if not 0 <= study.variants <= MOST_VARIANTS:
         raise Refusal("too_many_variants", f"Ask for between 0 and {MOST_VARIANTS} variants.")
     radiographs = []
-    for number, image in enumerate(study.images, start=1):
+    for index, image in enumerate(study.images):
         try:
             radiographs.append(
                 read_radiograph(Path(image) if isinstance(image, str) else image, recipe, limits)
             )
         except Refusal as refusal:
-            which = f"Image {number} of {len(study.images)}: " if len(study.images) > 1 else ""
-            raise Refusal(refusal.code, which + refusal.message) from None
-    if len({one.tags.patient_id for one in radiographs} - {""}) > 1:
-        raise Refusal("two_patients", "The images carry different patient ids. Send one study at a time.")
+            raise of_image(refusal, index, len(study.images)) from None
     return radiographs
