@@ -111,4 +111,4 @@ stages:
 plots:
   - reports/plots/findings: { template: bar_horizontal_sorted, x: f1, y: finding, title: F1 on validation }
   - reports/plots/lengths: { x: words, y: share, title: Report lengths on validation }
-  - work/curves: { x: step, title: Training }
+  - reports/plots/training: { x: step, title: Training }

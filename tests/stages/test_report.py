@@ -79,7 +79,7 @@ def test_dvc_reads_the_metrics_and_the_plots(copy):
     shown = json.loads(dvc("plots", "show", "--json", cwd=copy.root).stdout)
     assert not shown.get("errors")
     assert {"reports/plots/findings/vti.csv", "reports/plots/lengths/references.csv"} <= set(shown["data"])
-    assert any(name.startswith("work/curves/vti") for name in shown["data"])
+    assert any(name.startswith("reports/plots/training/vti") for name in shown["data"])
 
 
 def test_with_the_test_split_off_nothing_of_it_is_drafted_or_shown(copy):

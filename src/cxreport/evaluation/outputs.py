@@ -1,4 +1,4 @@
-"""The scores and drafts under reports/, for programs to read."""
+"""The scores, plot tables and drafts under reports/, for programs to read."""
 
 import json
 import shutil
@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from cxreport import atomic
-from cxreport.evaluation import plots
+from cxreport.data.tables import as_text
 from cxreport.evaluation.evidence import Evidence
-from cxreport.evaluation.scorecard import Scorecard
+from cxreport.evaluation.scorecard import Scorecard, length_shares
 from cxreport.evaluation.table import text_table
 
 # What `dvc metrics show` lists. scores.json has the rest.
@@ -27,22 +27,33 @@ def write_scores(cards: Sequence[Scorecard], folder: Path) -> None:
         name: {split: card.systems[name].values(HEADLINE) for split, card in by_split.items()}
         for name in cards[0].systems
     }
-    _empty(folder / "plots")
-    plots.write_tables(cards[0], folder / "plots")
+    folder.mkdir(exist_ok=True)
     _write_json(metrics, folder / "metrics.json")
     _write_json(cards[0].protocol.model_dump(exclude={"split"}), folder / "protocol.json")
     _write_json({split: card.model_dump() for split, card in by_split.items()}, folder / "scores.json")
     (folder / "scores.txt").write_text("\n\n".join(map(text_table, cards)) + "\n", encoding="utf-8")
 
 
+def write_plots(card: Scorecard, curves: Mapping[str, Path], folder: Path) -> None:
+    """The tables behind `dvc plots show`. They are small and aggregate, so git can keep their history."""
+    _empty(folder)
+    histograms = {"references": card.reference_lengths}
+    for model, system in card.models.items():
+        histograms[model] = system.lengths
+        f1 = {name: scores["f1"].value for name, scores in system.findings.items() if "f1" in scores}
+        _write_csv({"finding": list(f1), "f1": list(f1.values())}, folder / "findings" / f"{model}.csv")
+        shutil.copytree(curves[model], folder / "training" / model, copy_function=shutil.copyfile)
+    for name, counts in histograms.items():
+        shares, edges = length_shares(counts)
+        _write_csv({"words": edges[:-1], "share": shares}, folder / "lengths" / f"{name}.csv")
+
+
 def write_drafts(models: Sequence[Evidence], ids: Sequence[str], folder: Path) -> None:
     _empty(folder)
     for evidence in models:
         table = pd.DataFrame({"id": ids, "reference": evidence.references, "generated": evidence.drafts})
-        # The apostrophe keeps a spreadsheet from running a text as a formula.
-        table = table.replace(r"^(?=\s*[=+\-@])", "'", regex=True)
         with atomic.replacing(folder / f"{evidence.model}.csv") as scratch:
-            table.to_csv(scratch, index=False)
+            table.map(as_text).to_csv(scratch, index=False)
 
 
 def _empty(folder: Path) -> None:
@@ -50,6 +61,11 @@ def _empty(folder: Path) -> None:
     if folder.exists():
         shutil.rmtree(folder)
     folder.mkdir(parents=True)
+
+
+def _write_csv(columns: Mapping[str, object], path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    pd.DataFrame(columns).to_csv(path, index=False, float_format="%.4f")
 
 
 def _write_json(document: Mapping[str, object], path: Path) -> None:

@@ -1,18 +1,16 @@
-"""The evaluation page's figures, as SVG data addresses, and the tables behind `dvc plots show`."""
+"""The evaluation page's figures, as SVG data addresses."""
 
 import base64
 import io
-from collections.abc import Mapping
 from pathlib import Path
 
 import matplotlib as mpl
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cxreport.evaluation.clinical import MIN_POSITIVES
-from cxreport.evaluation.scorecard import WORDS_PER_BIN, Scorecard
+from cxreport.evaluation.scorecard import Scorecard, length_shares
 from cxreport.text.findings import ABNORMAL
 
 _STYLE = Path(__file__).with_name("plots.mplstyle")
@@ -54,9 +52,9 @@ def findings(card: Scorecard) -> str | None:
 def lengths(card: Scorecard) -> str:
     figure = Figure((11, 2.6))
     panel = figure.subplots()
-    panel.stairs(*_histogram(card.reference_lengths), fill=True, color="#dce1e8", label="references")
+    panel.stairs(*length_shares(card.reference_lengths), fill=True, color="#dce1e8", label="references")
     for number, (model, system) in enumerate(card.models.items()):
-        panel.stairs(*_histogram(system.lengths), color=f"C{number}", linewidth=1.8, label=model)
+        panel.stairs(*length_shares(system.lengths), color=f"C{number}", linewidth=1.8, label=model)
     panel.set(xlabel="words in a report", ylabel="share of studies", xlim=0)
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.legend()
@@ -64,9 +62,8 @@ def lengths(card: Scorecard) -> str:
 
 
 @mpl.rc_context(fname=_STYLE)
-def curves(folder: Path) -> str | None:
-    """What DVCLive has logged under `folder`. train/loss and held_out/loss share a panel."""
-    logged = folder / "plots" / "metrics"
+def curves(logged: Path) -> str | None:
+    """The series that DVCLive has logged. train/loss and held_out/loss share a panel."""
     panels: dict[str, dict[str, pd.DataFrame]] = {}
     for file in sorted(logged.rglob("*.tsv")):
         *phase, part, name = ("", *file.relative_to(logged).with_suffix("").parts)
@@ -87,28 +84,6 @@ def curves(folder: Path) -> str | None:
             )
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=2)
     return _address(figure)
-
-
-def write_tables(card: Scorecard, folder: Path) -> None:
-    histograms = {"references": card.reference_lengths}
-    for model, system in card.models.items():
-        histograms[model] = system.lengths
-        f1 = {name: scores["f1"].value for name, scores in system.findings.items() if "f1" in scores}
-        _write({"finding": list(f1), "f1": list(f1.values())}, folder / "findings" / f"{model}.csv")
-    for name, counts in histograms.items():
-        shares, edges = _histogram(counts)
-        _write({"words": edges[:-1], "share": shares}, folder / "lengths" / f"{name}.csv")
-
-
-def _write(columns: Mapping[str, object], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pd.DataFrame(columns).to_csv(path, index=False, float_format="%.4f")
-
-
-def _histogram(counts: list[int]) -> tuple[list[float], list[int]]:
-    return (np.array(counts) / sum(counts)).tolist(), [
-        WORDS_PER_BIN * edge for edge in range(len(counts) + 1)
-    ]
 
 
 def _address(figure: Figure) -> str:

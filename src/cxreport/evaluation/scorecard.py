@@ -47,3 +47,9 @@ class Scorecard(BaseModel):
     @property
     def models(self) -> dict[str, SystemScores]:
         return {name: system for name, system in self.systems.items() if system.leads}
+
+
+def length_shares(counts: list[int]) -> tuple[list[float], list[int]]:
+    """The share of texts in each bin of lengths, and the bins' edges in words."""
+    total = sum(counts)
+    return [count / total for count in counts], [WORDS_PER_BIN * edge for edge in range(len(counts) + 1)]

@@ -25,21 +25,20 @@ def run(workspace: Workspace, params: Params) -> None:
         with_meteor=params.evaluate.meteor,
     )
 
-    synthetic = bool(splits["validation"]["synthetic"].any())
-    verdicts = {each.model: judge(each, None, params.promote) for each in evidence["validation"]}
-    curves = {model: workspace.output("curves", model) for model in params.candidates}
-    names, images = (list(splits["validation"][column]) for column in ("public_id", "images"))
-    store = ingest.image_store(workspace)
-
-    folder = workspace.reports
+    folder, validation = workspace.reports, splits["validation"]
+    curves = {model: workspace.output("curves", model) / "plots" / "metrics" for model in params.candidates}
     outputs.write_scores(cards, folder)
-    outputs.write_drafts(
-        evidence.get("test", []),
-        list(splits["test"]["public_id"]) if "test" in splits else [],
-        folder / "drafts",
-    )
+    outputs.write_plots(cards[0], curves, folder / "plots")
+    test_ids = list(splits["test"]["public_id"]) if "test" in splits else []
+    outputs.write_drafts(evidence.get("test", []), test_ids, folder / "drafts")
+
+    synthetic = bool(validation["synthetic"].any())
+    verdicts = {each.model: judge(each, None, params.promote) for each in evidence["validation"]}
     (folder / "index.html").write_text(evaluation_page(cards, verdicts, curves, synthetic), encoding="utf-8")
-    gallery = gallery_page(evidence["validation"], names, lambda row: store.get(list(images[row])), synthetic)
+    store, images = ingest.image_store(workspace), list(validation["images"])
+    gallery = gallery_page(
+        evidence["validation"], list(validation["public_id"]), lambda row: store.get(images[row]), synthetic
+    )
     atomic.write_text(folder / "gallery.html", gallery)
     print(table(workspace))
 
