@@ -326,7 +326,7 @@ serve:
   behind_tls_proxy: false
   # Model processes. They share the cores equally, and each holds its own copy of the model.
   workers: 1
-  # The most waiting studies that a worker takes at once. It never waits for a batch to fill.
+  # The most waiting studies that a worker takes at once. It waits only a millisecond for more.
   batch_size: 8
   # Past this or the next two, callers are told to come back. A lone study is always let in.
   studies_in_flight: 64

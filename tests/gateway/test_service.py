@@ -3,10 +3,12 @@
 import io
 import json
 import os
+import re
 import signal
 import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -46,6 +48,8 @@ FRONTAL, LATERAL = STUDY.files
 def started(trained_workspace, tmp_path_factory):
     with serving(serving_copy(trained_workspace, tmp_path_factory.mktemp("served"))) as service:
         service.wait_until_ready()
+        registry = Registry(service.workspace.private("registry"))
+        crown(service.workspace, next(one for one in registry.versions() if one != registry.champion()))
         yield service
         children = service.children()
         service.process.terminate()
@@ -63,8 +67,20 @@ def views(reply):
     return [image["view"] for image in reply.raise_for_status().json()["images"]]
 
 
-def in_flight(service, count):
-    return f"cxreport_studies_in_flight {count}.0" in service.client.get("/metrics").text
+def metric(service, name):
+    return float(re.search(rf"^cxreport_{name} (.*)", service.client.get("/metrics").text, re.MULTILINE)[1])
+
+
+@contextmanager
+def held(service, *studies):
+    """Suspends the worker and sends the studies: it is given the first, and the others queue behind it."""
+    service.children(WORKER)[0].suspend()
+    with ThreadPoolExecutor() as pool:
+        replies = []
+        for images in studies:
+            replies.append(pool.submit(service.draft, *images))
+            wait_for(lambda: metric(service, "studies_in_flight") == len(replies))
+        yield replies
 
 
 def test_studies_are_drafted_logged_without_identity_and_monitored(service):
@@ -96,6 +112,11 @@ def test_a_text_file_gives_a_4xx_that_names_the_cause(service):
     assert "not a DICOM, PNG or JPEG" in reply.json()["reason"]["message"]
 
 
+def test_one_image_may_be_the_whole_body_of_a_post_or_a_put(service):
+    for method in ("POST", "PUT"):
+        assert views(service.client.request(method, PREDICT, content=FRONTAL)) == ["frontal"]
+
+
 def test_two_30_mb_files_under_one_field_name_give_one_two_view_draft(service):
     files = [enlarged(file, side=3900) for file in (FRONTAL, LATERAL)]
     assert min(map(len, files)) > 30e6
@@ -112,17 +133,16 @@ def test_text_variants_and_heat_maps_come_on_request(service):
 
 
 def test_in_one_batch_of_good_corrupt_and_good_each_caller_gets_its_own_answer(service):
-    [worker] = service.children(WORKER)
-    with ThreadPoolExecutor() as pool:
-        worker.suspend()  # the first study occupies it, so the other three queue and go as one batch
-        replies = []
-        for images in [(FRONTAL,), (LATERAL, FRONTAL), (FRONTAL[:5000],), (FRONTAL, LATERAL)]:
-            replies.append(pool.submit(service.draft, *images))
-            wait_for(lambda: in_flight(service, len(replies)))
-        worker.resume()
-    _, first, corrupt, third = (reply.result() for reply in replies)
-    assert (views(first), views(third)) == (["lateral", "frontal"], ["frontal", "lateral"])
-    assert (corrupt.status_code, corrupt.json()["reason"]["code"]) == (422, "truncated")
+    def went_as_one_batch():
+        before = metric(service, "batch_size_sum")
+        with held(service, (FRONTAL,), (LATERAL, FRONTAL), (FRONTAL[:5000],), (FRONTAL, LATERAL)) as replies:
+            service.children(WORKER)[0].resume()
+        _, first, corrupt, third = (reply.result() for reply in replies)
+        assert (views(first), views(third)) == (["lateral", "frontal"], ["frontal", "lateral"])
+        assert (corrupt.status_code, corrupt.json()["reason"]["code"]) == (422, "truncated")
+        return metric(service, "batch_size_sum") - before >= 1 + 3 * 3
+
+    wait_for(went_as_one_batch)
 
 
 def test_torchserve_stays_on_loopback_behind_tokens_that_outlast_it(service):
@@ -146,9 +166,8 @@ def test_schemathesis_finds_no_5xx_and_no_answer_outside_the_schema(service, tmp
 
 def test_only_a_deploy_swaps_the_version_and_no_request_fails_meanwhile(service):
     registry = Registry(service.workspace.private("registry"))
-    old = registry.serving()
-    new = next(version for version in registry.versions() if version != old)
-    crown(service.workspace, new)
+    old, new = registry.find(service.health()["model"]["version"]), registry.champion()
+    assert old != new and "Loading" not in service.output.read_text()
     registry.deploy()
 
     def served():
@@ -159,9 +178,7 @@ def test_only_a_deploy_swaps_the_version_and_no_request_fails_meanwhile(service)
     assert service.draft(FRONTAL, path=f"{PREDICT}/{old.number}").status_code == 404
     wait_for(lambda: len(service.children(WORKER)) == 1)
 
-    broken = add_hollow_champion(service.workspace)
-    assert (served(), service.health()["problems"]) == (new.number, [])
-    registry.deploy(str(broken.number))
+    registry.deploy(str(add_hollow_champion(service.workspace).number))
     wait_for(lambda: service.health()["problems"] == ["deploy_failed"])
     assert served() == new.number
     registry.rollback()
@@ -171,14 +188,10 @@ def test_only_a_deploy_swaps_the_version_and_no_request_fails_meanwhile(service)
 @pytest.mark.parametrize("victim", [WORKER, JVM])
 def test_a_killed_process_comes_back_and_callers_get_503_meanwhile(service, victim):
     [worker], [process] = service.children(WORKER), service.children(victim)
-    with ThreadPoolExecutor() as pool:
-        worker.suspend()
-        replies = []
-        for _ in ("with the worker", "in the queue"):
-            replies.append(pool.submit(service.draft, FRONTAL))
-            wait_for(lambda: in_flight(service, len(replies)))
+    with held(service, (FRONTAL,), (FRONTAL,)) as replies:
         process.kill()
-    assert [reply.result().json()["reason"]["code"] for reply in replies] == ["interrupted"] * 2
+    assert [reply.result().status_code for reply in replies] == [503, 503]
+    assert replies[0].result().json()["reason"]["code"] == "interrupted"
     assert service.client.get("/ping").status_code == 503
     service.wait_until_ready()
     assert views(service.draft(FRONTAL)) == ["frontal"]

@@ -92,12 +92,14 @@ _DRAFTS: dict[str, Any] = {
 }
 
 
+@keyed.put("/predictions/cxreport", include_in_schema=False)  # TorchServe's clients use `curl -T`
 @keyed.post("/predictions/cxreport", **_DRAFTS)
 async def draft_a_report(request: Request, extras: Annotated[Extras, Query()]) -> Response:
     """Takes one study as DICOM, PNG or JPEG: one image as the body, or several as a form."""
     return await _draft(request, extras, version=None)
 
 
+@keyed.put("/predictions/cxreport/{version}", include_in_schema=False)
 @keyed.post("/predictions/cxreport/{version}", **_DRAFTS)
 async def draft_with_a_version(
     request: Request, version: str, extras: Annotated[Extras, Query()]

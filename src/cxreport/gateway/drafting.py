@@ -51,8 +51,9 @@ class Drafting:
             headers = await asyncio.to_thread(self._headers, job)
             with self.pixels.claim(sum(self._pixels_to_decode(tags) for tags in headers)):
                 model = self.model(version)
-                answer = await model.answer(job)
+                answer, batch_size = await model.answer(job)
         seconds = time.monotonic() - started
+        self._metrics.batch_size.observe(batch_size)
         if isinstance(answer, Draft):
             self._metrics.draft_seconds.labels(model.version.number).observe(seconds)
         self._log(

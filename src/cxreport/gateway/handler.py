@@ -10,7 +10,7 @@ from typing import Any
 from ts.context import Context
 
 from cxreport.errors import Refusal
-from cxreport.gateway.job import LIMITS_VARIABLE, Answer, Job
+from cxreport.gateway.job import BATCH_HEADER, LIMITS_VARIABLE, Answer, Job
 from cxreport.gateway.refusals import http_status, internal_error
 from cxreport.inference.draft import Refused
 from cxreport.inference.predictor import Predictor
@@ -35,6 +35,7 @@ def handle(requests: Sequence[Mapping[str, Any]] | None, context: Context) -> li
         answers.update(zip(studies, answer_each(predictor, list(studies.values())), strict=True))
     for index, answer in answers.items():
         context.set_response_content_type(index, "application/json")
+        context.set_response_header(index, BATCH_HEADER, str(len(answers)))
         if isinstance(answer, Refused):
             context.set_response_status(http_status(answer.reason.code), "Refused", index)
     return [answers[index].model_dump_json() for index in sorted(answers)]

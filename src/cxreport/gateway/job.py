@@ -8,6 +8,7 @@ from cxreport.inference.draft import Draft, Refused
 
 # Holds the site's Limits as JSON. Only the gateway sets it, and only then does a worker open a Job's files.
 LIMITS_VARIABLE = "CXREPORT_GATEWAY_LIMITS"
+BATCH_HEADER = "x-batch-size"
 
 Answer = Draft | Refused
 ANSWER: TypeAdapter[Answer] = TypeAdapter(Answer)

@@ -25,6 +25,12 @@ class Metrics:
             buckets=_SECONDS,
             registry=self.registry,
         )
+        self.batch_size = Histogram(
+            "cxreport_batch_size",
+            "Studies, by the size of the batch that they were drafted in.",
+            buckets=(1, 2, 4, 8, 16),
+            registry=self.registry,
+        )
         self.studies = Counter(
             "cxreport_studies",
             "Studies, by the way they came and by 'drafted' or the reason for refusal.",

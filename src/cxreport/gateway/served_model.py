@@ -8,7 +8,7 @@ from typing import Any, Self
 import httpx
 
 from cxreport.errors import CxreportError
-from cxreport.gateway.job import ANSWER, Answer, Job
+from cxreport.gateway.job import ANSWER, BATCH_HEADER, Answer, Job
 from cxreport.gateway.refusals import Unavailable
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.torchserve import POLL_SECONDS, TorchServe
@@ -40,14 +40,16 @@ class ServedModel:
             raise CxreportError(f"TorchServe could not load {version}.") from error
         return model
 
-    async def answer(self, job: Job) -> Answer:
+    async def answer(self, job: Job) -> tuple[Answer, int]:
+        """Also gives the size of the batch that the study was in."""
         try:
             async with asyncio.timeout(None) as patience:
                 self._waiting.add(patience)
                 reply = await self._server.inference.post(
                     f"/predictions/{self._name}", json=job.model_dump(mode="json")
                 )
-            return ANSWER.validate_json(reply.content)  # TorchServe's own errors have another form
+            answer = ANSWER.validate_json(reply.content)  # TorchServe's own errors have another form
+            return answer, int(reply.headers[BATCH_HEADER])
         except (TimeoutError, httpx.TransportError, ValueError) as error:
             raise Unavailable(
                 "interrupted", "The model stopped while it held this study, and is restarting. Send it again."
@@ -82,7 +84,8 @@ class ServedModel:
             "model_name": self._name,
             "initial_workers": settings.workers,
             "batch_size": settings.batch_size,
-            "max_batch_delay": 0,  # a batch is whatever queued while the worker was busy
+            # A batch is whatever queued while the worker was busy. At 0 ms, TorchServe would stop at two.
+            "max_batch_delay": 1,
             "synchronous": "false",  # a synchronous load stalls the version that is serving
         }
         (await self._server.management.post("/models", params=request, timeout=None)).raise_for_status()

@@ -91,8 +91,9 @@ def listen(settings: ServeSettings) -> socket.socket:
             )
         return socket.create_server(address, family=family)
     except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
         raise CxreportError(
-            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
+            f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
             "Choose another with --port or --host."
         ) from error
 

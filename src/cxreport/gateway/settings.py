@@ -18,7 +18,7 @@ class ServeSettings(Settings):
     workers: PositiveInt = 1
     """Model processes. They share the cores equally, and each holds its own copy of the model."""
     batch_size: PositiveInt = 8
-    """The most waiting studies that a worker takes at once. It never waits for a batch to fill."""
+    """The most waiting studies that a worker takes at once. It waits only a millisecond for more."""
     studies_in_flight: PositiveInt = 64
     """Past this or the next two, callers are told to come back. A lone study is always let in."""
     megabytes_in_flight: PositiveFloat = 2048
