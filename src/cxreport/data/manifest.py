@@ -16,7 +16,8 @@ from cxreport import atomic
 from cxreport.data import splits
 from cxreport.data.decoding import Failure, ImageFacts
 from cxreport.data.reading import Reading
-from cxreport.data.rejections import SET_ASIDE, Rejections
+from cxreport.data.reasons import SET_ASIDE
+from cxreport.data.rejections import Rejections
 from cxreport.data.settings import DataSettings
 from cxreport.data.site_key import SiteKey
 from cxreport.data.study import SPLITS, Place, Study

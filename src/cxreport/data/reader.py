@@ -16,7 +16,7 @@ from cxreport.data.cache import Cache
 from cxreport.data.decoding import Decoded, Failure, ImageFacts, read_header
 from cxreport.data.listing import File
 from cxreport.data.reading import Done, Job, Reading, read_study
-from cxreport.data.rejections import SET_ASIDE
+from cxreport.data.reasons import SET_ASIDE
 from cxreport.data.site_key import SiteKey
 from cxreport.data.store import image_store
 from cxreport.data.study import Image, Study

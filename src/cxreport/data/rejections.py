@@ -7,26 +7,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from cxreport import atomic
+from cxreport.data.reasons import SET_ASIDE
 from cxreport.data.study import Place, Study
 from cxreport.data.tables import as_text
 from cxreport.errors import CxreportError
 
 Kind = Literal["image", "report", "other"]
-
-# What a sound export holds but cxreport has no use for. Any other reason is a fault.
-SET_ASIDE = frozenset(
-    {
-        "duplicate_image",
-        "duplicate_report",
-        "duplicate_study",
-        "for_processing",
-        "multi_frame",
-        "not_a_chest_radiograph",
-        "not_an_image",
-        "not_in_split_file",
-        "stray_file",
-    }
-)
 
 
 class Rejection(NamedTuple):

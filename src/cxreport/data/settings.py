@@ -17,18 +17,18 @@ class WorkerSettings(Settings):
 
 
 class DataSettings(Settings):
-    path: list[str] = Field([])
+    path: list[str] = Field(default=[])
     """The folders of one or more exports. While there are none, synthetic phantoms stand in."""
     split_file: str | None = None
     """An R2Gen annotation file. Only its studies are kept, with its splits and ids."""
-    columns: dict[Column, str] = Field({})
+    columns: dict[Column, str] = Field(default={})
     """Unusual column names in a hospital's report table, such as {accession: Order Ref, report: Body}."""
-    validation_share: float = Field(0.15, ge=0, lt=1)
+    validation_share: float = Field(default=0.15, ge=0, lt=1)
     """The share of patients for validation, where the source has no splits of its own."""
-    test_share: float = Field(0.15, ge=0, lt=1)
-    max_rejected_share: float = Field(0.3, ge=0, le=1)
+    test_share: float = Field(default=0.15, ge=0, lt=1)
+    max_rejected_share: float = Field(default=0.3, ge=0, le=1)
     """The run stops if a larger share of the images, or of the reports, is lost to faults."""
-    max_shrink: float = Field(0.25, ge=0, le=1)
+    max_shrink: float = Field(default=0.25, ge=0, le=1)
     """The run stops if an export has lost a larger share of its files since the last run."""
     workers: WorkerSettings = WorkerSettings()
     """Where ingest and encode do their work. The results do not depend on it."""
