@@ -83,7 +83,7 @@ def test_a_failed_download_names_the_way_out(hub_is_down, monkeypatch):
     with pytest.raises(
         CxreportError, match=r"could not be downloaded.*timm/densenet121.tv_in1k into a folder"
     ):
-        Encoder.create(EncoderSettings())
+        Encoder.create(EncoderSettings(name="densenet121.tv_in1k"))
 
 
 @pytest.mark.parametrize("name", ["densnet121", "densenet121.no_such_tag", "no/such/folder"])

@@ -11,6 +11,7 @@ from cxreport.errors import CxreportError
 COMMANDS = [
     "init",
     "run",
+    "reproduce",
     "fetch",
     "ingest",
     "label",
