@@ -24,9 +24,10 @@ def test_mending_never_makes_an_abnormal_report_normal():
 
 
 def test_mending_never_drops_a_rare_denial():
-    assert learnt("Resolved pneumothorax now.", "Normal.", "pneumothorax now normal")[0].startswith(
-        "resolved"
+    report = learnt(
+        "Resolved pneumothorax now.", "Normal.", "pneumothorax now normal", drop_comparisons=False
     )
+    assert report[0].startswith("resolved")
 
 
 def test_an_indication_gives_the_same_ids_scrubbed_or_not():

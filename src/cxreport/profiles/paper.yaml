@@ -3,6 +3,7 @@ text:
   tokens: r2gen
   alphabetic_only: true
   mend_gaps: false
+  drop_comparisons: false
   complete_studies_only: true
 encoder:
   grid: 7

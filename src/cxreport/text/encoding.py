@@ -3,9 +3,11 @@
 from itertools import chain
 from typing import NamedTuple
 
+from cxreport.text.comparisons import compares
 from cxreport.text.findings import Status
 from cxreport.text.gaps import is_placeholder, mend, restore
 from cxreport.text.labeler import mentions
+from cxreport.text.priors import without_comparisons
 from cxreport.text.sentences import split_sentences
 from cxreport.text.settings import TextSettings
 from cxreport.text.tokens import words_of
@@ -26,11 +28,15 @@ def read_sentences(findings: str, impression: str, settings: TextSettings) -> li
         for section, text in _sections(findings, impression, settings).items()
         for sentence in split_sentences(restore(text) if settings.mend_gaps else text)
     )
-    return [
+    worded = [
         sentence
         for sentence in sentences
         if any(word[0].isalpha() and not is_placeholder(word) for word in sentence.words)
     ]
+    if not settings.drop_comparisons:
+        return worded
+    rewritten = without_comparisons([sentence.words for sentence in worded])
+    return [Sentence(old.section, words) for old, new in zip(worded, rewritten, strict=True) for words in new]
 
 
 def reference(findings: str, impression: str, settings: TextSettings) -> str:
@@ -70,12 +76,13 @@ def encode_indication(text: str, vocabulary: Vocabulary, settings: TextSettings)
 
 
 def _mended(sentences: list[Sentence], vocabulary: Vocabulary, max_words: int) -> list[Sentence]:
-    """A sentence keeps its gaps where mending would add a finding, or take one out of the report."""
+    """A sentence keeps its gaps where mending would add a finding or a comparison, or lose a finding."""
     mended = [mend(words, vocabulary.__contains__, max_words) for _, words in sentences]
     for place, (_, words) in enumerate(sentences):
         if mended[place] != words:
             before, after = _stated(words), _stated(mended[place])
-            if after - before or (before - after and before - _stated(*mended)):
+            now_compares = compares(" ".join(mended[place])) and not compares(" ".join(words))
+            if now_compares or after - before or (before - after and before - _stated(*mended)):
                 mended[place] = words
     return [Sentence(old.section, words) for old, words in zip(sentences, mended, strict=True) if words]
 

@@ -18,6 +18,8 @@ class TextSettings(Settings):
     """Every word with a digit or a hyphen is unknown."""
     mend_gaps: bool = True
     """Keeps XXXX, ___ and unknown words out of the training sentences. References are never changed."""
+    drop_comparisons: bool = True
+    """Rewrites "stable effusion" as "effusion" in the training sentences. References are never changed."""
     complete_studies_only: bool = False
     """Keeps only studies with exactly two images, findings and an impression."""
     max_sentences: PositiveInt = 14
