@@ -60,6 +60,8 @@ text:
   alphabetic_only: false
   # Keeps XXXX, ___ and unknown words out of the training sentences. References are never changed.
   mend_gaps: true
+  # Rewrites "stable effusion" as "effusion" in the training sentences. References are never changed.
+  drop_comparisons: true
   # Keeps only studies with exactly two images, findings and an impression.
   complete_studies_only: false
   # For each training report.

@@ -42,10 +42,14 @@ def check(
         _SectionWriter(section, raw, decisions, views) for section in ("findings", "impression")
     )
     sentences = findings.write_findings() + impression.write_impression()
-    kept = sum(sentence.source is not None for sentence in sentences)
-    reworded = findings.reworded + impression.reworded
+    kept = {sentence.source for sentence in sentences} - {None}
+    served = {(sentence.section, claim) for sentence in sentences for claim in sentence.claims}
+    reworded = sum(
+        index not in kept and any((section, claim) in served for claim in claims_of(text).pairs)
+        for index, (section, text) in enumerate(raw)
+    )
     not_assessed = [finding for finding in ABNORMAL if finding not in decisions]
-    return Checked(sentences, not_assessed, withheld=len(raw) - kept - reworded, reworded=reworded)
+    return Checked(sentences, not_assessed, withheld=len(raw) - len(kept) - reworded, reworded=reworded)
 
 
 def not_assessed_line(not_assessed: Sequence[str]) -> str:
@@ -65,7 +69,6 @@ class _SectionWriter:
         decisions: Mapping[str, Decision],
         views: Sequence[View],
     ) -> None:
-        self.reworded = 0
         self._section = section
         self._raw = {index: text for index, (within, text) in enumerate(raw) if within == section}
         self._decisions = decisions
@@ -74,25 +77,21 @@ class _SectionWriter:
         self._said: set[str] = set()
 
     def write_findings(self) -> list[CheckedSentence]:
-        kept = self._keep(self._raw)
-        body: list[CheckedSentence] = []
-        denied: list[str] = []  # what is left of a run of narrowed sentences makes one list
-        for index, text in self._raw.items():
+        """In the raw text's order. Whatever is present is stated, and so is each of the 13 that is absent."""
+        kept = self._keep(index for index, text in self._raw.items() if not claims_of(text).all_clear)
+        others = {index: claims_of(text) for index, text in self._raw.items() if index not in kept}
+        denied = {*ABNORMAL, *(finding for claims in others.values() for finding in claims.denied)}
+        groups = phrasing.denial_groups(denied.intersection(self._absent) - self._said)
+        body = []
+        for index in self._raw:
             if index in kept:
-                stated, narrowed = [kept[index]], []
-            else:
-                claims = claims_of(text)
-                self.reworded += self._has_news(claims.pairs)
-                # A finding that the sentence wrongly denies is stated in its place.
-                stated = self._assert(finding for finding, _ in claims.pairs)
-                narrowed = self._unsaid(claims.denied, self._absent)
-            if stated:
-                body += self._deny(denied) + stated
-                denied = []
-            denied += narrowed
-        body += self._deny(denied)
-        sentences = self._assert(ABNORMAL) + body + self._assert(OTHER_FINDINGS)
-        return sentences or self._deny(self._absent)
+                body.append(kept[index])
+                continue
+            claims = others[index]
+            # A finding that the sentence wrongly denies is stated in its place.
+            body += self._assert(finding for finding, _ in claims.pairs)
+            body += self._deny(group for group in groups if set(group).intersection(claims.denied))
+        return self._assert(ABNORMAL) + body + self._deny(groups) + self._assert(OTHER_FINDINGS)
 
     def write_impression(self) -> list[CheckedSentence]:
         if not self._raw:
@@ -109,15 +108,13 @@ class _SectionWriter:
         for index, its in claims.items():
             if index in kept:
                 sentences.append(kept[index])
-            elif stated := self._assert(claim.finding for claim in its.asserted):
-                sentences += stated
-                self.reworded += 1
+            else:
+                sentences += self._assert(claim.finding for claim in its.asserted)
         sentences = self._assert(ABNORMAL) + sentences
         if abnormal or any(claims[index].all_clear for index in kept):
             return sentences
         sentences += self._assert(OTHER_FINDINGS)
         if self._absent:
-            self.reworded += any(not its.asserted and self._has_news(its.pairs) for its in claims.values())
             summary = NOTHING_ELSE_FOUND if sentences else NOTHING_FOUND
             sentences.append(self._sentence(summary, ((finding, False) for finding in self._absent)))
         return sentences
@@ -146,34 +143,24 @@ class _SectionWriter:
             )
         )
 
-    def _has_news(self, pairs: Iterable[tuple[str, bool]]) -> bool:
-        """Whether any of the claims is backed, and still to be made."""
-        return any(
-            finding in (self._present if asserted else self._absent) and finding not in self._said
-            for finding, asserted in pairs
-        )
-
-    def _unsaid(self, findings: Iterable[str], among: list[str]) -> list[str]:
-        """The caller goes on to say them."""
-        new = [
-            finding for finding in dict.fromkeys(findings) if finding in among and finding not in self._said
-        ]
-        self._said.update(new)
-        return new
-
     def _assert(self, findings: Iterable[str]) -> list[CheckedSentence]:
         """States those that are present, and not yet stated."""
         phrase = phrasing.assertion if self._section == "findings" else phrasing.headline
-        decided = ((finding, self._decisions[finding]) for finding in self._unsaid(findings, self._present))
-        return [
-            self._sentence(phrase(finding, decision.side, decision.doubtful), [(finding, True)])
-            for finding, decision in decided
-        ]
+        sentences = []
+        for finding in findings:
+            if finding in self._present and finding not in self._said:
+                self._said.add(finding)
+                decision = self._decisions[finding]
+                text = phrase(finding, decision.side, decision.doubtful)
+                sentences.append(self._sentence(text, [(finding, True)]))
+        return sentences
 
-    def _deny(self, findings: list[str]) -> list[CheckedSentence]:
+    def _deny(self, groups: Iterable[list[str]]) -> list[CheckedSentence]:
+        """A sentence for each group that is not yet denied."""
+        new = [group for group in groups if self._said.isdisjoint(group)]
+        self._said.update(*new)
         return [
-            self._sentence(phrasing.denial(group), ((finding, False) for finding in group))
-            for group in phrasing.denial_groups(findings)
+            self._sentence(phrasing.denial(group), ((finding, False) for finding in group)) for group in new
         ]
 
     def _sentence(

@@ -13,9 +13,10 @@ class _Wording:
 
     name: str
     plural: str = ""
-    sided: bool = False
+    sided: str = ""
     present: str = ""
     doubtful: str = ""
+    headline: str = ""
     normal: str = ""
 
 
@@ -35,7 +36,8 @@ def assertion(finding: str, side: Side | None = None, doubtful: bool = False) ->
 
 def headline(finding: str, side: Side | None = None, doubtful: bool = False) -> str:
     """For the impression: "Possible left pleural effusion."."""
-    return f"{'possible ' if doubtful else ''}{_noun(_WORDINGS[finding], side)}.".capitalize()
+    wording = _WORDINGS[finding]
+    return f"{'possible ' if doubtful else ''}{wording.headline or _noun(wording, side)}.".capitalize()
 
 
 def denial(findings: Collection[str]) -> str:
@@ -67,4 +69,4 @@ def _noun(wording: _Wording, side: Side | None) -> str:
         return wording.name
     if side == "bilateral":
         return f"bilateral {wording.plural or wording.name}"
-    return f"{side} {wording.name}"
+    return f"{wording.sided.replace('left', side)} {wording.name}"
