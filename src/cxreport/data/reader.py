@@ -147,9 +147,12 @@ class Reader:
                 owners[number] = [owner for owner, _ in batch]
                 yield _Task([job for _, job in batch])
 
+        def lost(_: _Task[J]) -> list[R | None]:
+            return [None]
+
         def one_by_one(task: _Task[J]) -> list[R | None]:
             singles = (_Task([job]) for job in task.jobs)
-            return [results[0] for results in self._workers.map(run, singles, crashed=lambda _: [None])]
+            return [results[0] for results in self._workers.map(run, singles, crashed=lost)]
 
         run: Callable[[_Task[J]], list[R | None]] = partial(_run, function)
         for number, results in enumerate(self._workers.map(run, tasks(), crashed=one_by_one)):
