@@ -86,7 +86,7 @@ def setups(name: str) -> Iterator[tuple[str, Params]]:
         "last 4 blocks": {"models": {name: {"fit": {"fine_tune": 4}}}},
         "paper profile": tree.profile("paper"),
     }.items():
-        brief = {"fit": {"epochs": 2}}
+        brief: dict[str, object] = {"fit": {"epochs": 2}}
         if getattr(Params().models.of(name), "pretraining_epochs", 0):
             brief |= {"pretraining_epochs": 1}
         offline = {

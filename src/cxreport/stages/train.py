@@ -84,7 +84,7 @@ class _Curves:
     def log(self, history: Sequence[dict[str, float]]) -> None:
         if self._live is None:  # opened late, so by the first DDP process alone
             os.environ["DVC_STUDIO_OFFLINE"] = "true"
-            from dvclive import Live
+            from dvclive.live import Live
 
             self._live = Live(str(self._folder), save_dvc_exp=False, dvcyaml=None)
         for epoch in history[self._logged :]:  # after a resume, that is every epoch so far
@@ -92,4 +92,4 @@ class _Curves:
             self._live.step = self._logged
             for name, value in epoch.items():
                 self._live.log_metric(name, value)
-        self._live.make_summary()
+            self._live.make_summary()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from torch.utils.data import Dataset
 
 from cxreport.data.store import ArrayStore
@@ -110,7 +111,7 @@ def by_extent(studies: Sequence[TrainingStudy], size: int) -> list[list[Training
     return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
-def rebalanced(studies: Sequence[TrainingStudy], abnormal: np.ndarray, weight: float) -> list[TrainingStudy]:
+def rebalanced(studies: Sequence[TrainingStudy], abnormal: ArrayLike, weight: float) -> list[TrainingStudy]:
     """An abnormal study weighs `weight` times a normal one, and the mean weight stays 1."""
     weights = np.where(abnormal, weight, 1.0)
     weights /= weights.mean()
