@@ -11,10 +11,10 @@ from cxreport.training.batches import TrainingData, TrainingStudy
 
 REPORTS = [  # the last sentence of each is its impression
     ["the heart is enlarged", "the lungs are clear", "cardiomegaly"],
-    ["there is a left effusion", "effusion"],
+    ["there is a left effusion", "left effusion"],
     ["the heart is normal", "the lungs are clear", "there is no effusion", "normal chest"],
-    ["there is a right pneumothorax", "the heart is normal", "pneumothorax"],
-    ["a nodule is in the right lung", "nodule"],
+    ["there is a right pneumothorax", "the heart is normal", "right pneumothorax"],
+    ["a nodule is in the right lung", "right nodule"],
 ]
 VOCABULARY = Vocabulary(" ".join(sentence for report in REPORTS for sentence in report).split())
 STUDIES = [

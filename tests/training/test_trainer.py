@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -91,6 +92,11 @@ def test_only_the_same_run_takes_up_a_checkpoint(changed, data, tmp_path, monkey
         on_epoch=lambda history: epochs.append(len(history)),
     )
     assert epochs == ([2] if changed == "nothing" else [1, 2])
+
+
+def test_a_run_that_is_told_to_stop_ends_as_a_failure(data):
+    with pytest.raises(CxreportError, match="was stopped"):
+        run(data, epochs=3, on_epoch=lambda _: signal.raise_signal(signal.SIGTERM))
 
 
 def test_a_loss_that_diverges_stops_the_run(data):

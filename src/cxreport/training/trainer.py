@@ -12,8 +12,10 @@ from typing import Any
 
 import torch
 from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.plugins.environments import SLURMEnvironment
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from cxreport import atomic, console
 from cxreport.errors import CxreportError
@@ -79,7 +81,10 @@ def train(
         with console.progress(
             f"Training {name}", epochs * batches * trainer.is_global_zero
         ) as follower.advance:
-            trainer.fit(learner, ckpt_path=checkpoint if checkpoint and checkpoint.exists() else None)
+            try:
+                trainer.fit(learner, ckpt_path=checkpoint if checkpoint and checkpoint.exists() else None)
+            except SIGTERMException as stop:  # which would end the program as a success
+                raise CxreportError(f"Training {name} was stopped. Run it again to go on.") from stop
     if not trainer.is_global_zero:
         return None
     learner.load_state_dict(learner.kept)
@@ -119,6 +124,7 @@ def _trainer(settings: TrainSettings, epochs: int, follower: Callback) -> Traine
     precision = settings.precision
     if precision == "auto" and accelerator == "cuda":
         precision = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+    on_slurm = SLURMEnvironment.detect()
     return Trainer(
         accelerator=accelerator,
         devices=settings.devices,
@@ -127,7 +133,8 @@ def _trainer(settings: TrainSettings, epochs: int, follower: Callback) -> Traine
         precision="32-true" if precision == "auto" else precision,
         max_epochs=epochs,
         callbacks=[follower],
-        plugins=[_WholeCheckpoints()],
+        # Requeueing would write a checkpoint of Lightning's own, which any later run would take up.
+        plugins=[_WholeCheckpoints(), *([SLURMEnvironment(auto_requeue=False)] if on_slurm else [])],
         reload_dataloaders_every_n_epochs=1,
         use_distributed_sampler=False,
         num_sanity_val_steps=0,
