@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 import sqlalchemy as sql
@@ -7,7 +7,7 @@ from alembic.runtime.migration import MigrationContext
 from pydantic import ValidationError
 
 from cxreport.errors import CxreportError
-from cxreport.monitoring.log import PREDICTIONS, Entry, PredictionLog
+from cxreport.monitoring.log import PREDICTIONS, Entry, Feedback, PredictionLog, Rows
 from cxreport.monitoring.settings import MonitorSettings
 
 
@@ -58,3 +58,38 @@ def test_text_cannot_be_logged_as_a_signal():
 def test_a_password_is_kept_out_of_the_settings(database):
     with pytest.raises(ValidationError, match="PGPASSWORD"):
         MonitorSettings(database=database)
+
+
+def test_feedback_comes_back_with_its_drafts_device_and_the_later_replaces_the_earlier(url):
+    log = PredictionLog(url)
+    log.add_feedback(Feedback(id="day-1", edit_rate=0.9, removed=["Edema"]))
+    log.add_feedback(Feedback(id="day-1", edit_rate=0.25, added=["Pleural Effusion", "Jane Doe"]))
+    log.add_feedback(Feedback(id="day-2", edit_rate=0))
+    log.append([entry(1, device="agfa-0a1b2c"), entry(2, version=2)])
+    [row] = log.read(Rows({"version": 1}, feedback=True)).to_dict("records")
+    assert (row["device"], row["edit_rate"]) == ("agfa-0a1b2c", 0.25)
+    assert (row["added_pleural_effusion"], row["removed_edema"]) == (1, 0)
+    assert "jane" not in str(row).lower()
+
+
+def test_only_drafted_studies_give_their_accession_numbers(url):
+    log = PredictionLog(url)
+    log.append([entry(1, accession="a"), entry(2), entry(3, accession="b", status="refused")])
+    assert log.drafted_accessions() == {"a"}
+
+
+def test_a_period_is_read_in_any_time_zone_and_a_long_one_is_sampled(url):
+    log = PredictionLog(url)
+    log.append([entry(day) for day in range(1, 10)])
+    after = datetime(2030, 1, 2, 10, tzinfo=timezone(timedelta(hours=2)))  # an hour before day 2's entry
+    assert list(log.read(Rows(after=after, first=2))["id"]) == ["day-2", "day-3"]
+    assert list(log.read(Rows(until=after))["id"]) == ["day-1"]
+    assert (log.count(Rows(last=5)), log.count(Rows(last=50))) == (5, 9)
+    sample = set(log.read(Rows(last=5), most=3)["id"])
+    assert len(sample) == 3
+    assert sample < {"day-5", "day-6", "day-7", "day-8", "day-9"}
+
+
+def test_a_headers_own_words_cannot_be_logged_as_a_device():
+    with pytest.raises(ValidationError):
+        entry(1, device="ACME </script>")

@@ -17,6 +17,7 @@ from cxreport.gateway.supervisor import Supervisor
 from cxreport.imaging.radiograph import Tags
 from cxreport.imaging.read import read_tags
 from cxreport.inference.draft import Draft, Refused
+from cxreport.monitoring.devices import device_label
 from cxreport.monitoring.log import Entry
 from cxreport.monitoring.recorder import Recorder
 from cxreport.monitoring.signals import measure
@@ -62,6 +63,7 @@ class Drafting:
             model.version,
             patient=self._pseudonym("patient", [tags.patient_id for tags in headers]),
             accession=self._pseudonym("accession", [tags.accession for tags in headers]),
+            device=device_label(next((tags.device for tags in headers if tags.device), None)),
             images=len(job.images),
             seconds=round(seconds, 4),
         )

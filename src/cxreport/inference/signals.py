@@ -12,3 +12,7 @@ def length_signals(sentences: Sequence[str]) -> dict[str, float]:
         "sentence_count": len(sentences),
         "sentence_words": round(words / max(len(sentences), 1), 2),
     }
+
+
+def finding_signal(finding: str) -> str:
+    return finding.lower().replace(" ", "_")

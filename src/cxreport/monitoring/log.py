@@ -1,22 +1,26 @@
 """The prediction log: a row for every draft and refusal, with no text and no identity."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import sqlalchemy as sql
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 from sqlalchemy.dialects import postgresql, sqlite
 
 from cxreport.errors import CxreportError
+from cxreport.inference.signals import finding_signal
+from cxreport.monitoring.devices import LABEL_PATTERN
 from cxreport.monitoring.settings import MonitorSettings
+from cxreport.text.findings import ABNORMAL
 from cxreport.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,7 +28,7 @@ if TYPE_CHECKING:
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
-# The migrations make the table. A test holds the two together.
+# The migrations make the tables. A test holds the two together.
 PREDICTIONS = sql.Table(
     "predictions",
     sql.MetaData(),
@@ -37,8 +41,17 @@ PREDICTIONS = sql.Table(
     sql.Column("version", sql.Integer, nullable=False),
     sql.Column("patient", sql.Text),
     sql.Column("accession", sql.Text),
+    sql.Column("device", sql.Text),
     sql.Column("images", sql.Integer, nullable=False),
     sql.Column("seconds", sql.Float),
+    sql.Column("signals", sql.JSON, nullable=False),
+    sql.Index("ix_predictions_version", "version", "status", "time"),
+)
+FEEDBACK = sql.Table(
+    "feedback",
+    PREDICTIONS.metadata,
+    sql.Column("id", sql.Text, primary_key=True),
+    sql.Column("time", sql.DateTime(timezone=True), nullable=False, index=True),
     sql.Column("signals", sql.JSON, nullable=False),
 )
 
@@ -54,10 +67,65 @@ class Entry(BaseModel):
     # Keyed pseudonyms, the same that ingestion makes.
     patient: str | None = None
     accession: str | None = None
+    device: str | None = Field(None, pattern=LABEL_PATTERN)
     images: int = 0
     seconds: float | None = None
     # Numbers alone, so that no text can reach the log this way. A new signal needs no migration.
-    signals: dict[str, float | list[float]] = {}
+    signals: dict[str, FiniteFloat] = {}
+
+
+class Feedback(BaseModel):
+    """How the signed report differed from the draft with this id."""
+
+    id: str
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    edit_rate: float = Field(ge=0, le=1)
+    added: list[str] = []
+    removed: list[str] = []
+
+    @property
+    def signals(self) -> dict[str, float]:
+        changes = {"added": self.added, "removed": self.removed}
+        return {
+            "edit_rate": self.edit_rate,
+            **{f"findings_{change}": len(names) for change, names in changes.items()},
+            **{
+                f"{change}_{finding_signal(name)}": int(name in names)
+                for change, names in changes.items()
+                for name in ABNORMAL
+            },
+        }
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Which rows of the log: those with the given column values, in a period, and the first or last few."""
+
+    matching: Mapping[str, str | int] = field(default_factory=dict)
+    after: datetime | None = None
+    until: datetime | None = None
+    first: int | None = None
+    last: int | None = None
+    feedback: bool = False
+    """The readers' feedback, with each draft's version and device, in place of the entries."""
+
+    @property
+    def source(self) -> sql.FromClause:
+        if not self.feedback:
+            return PREDICTIONS
+        query = sql.select(FEEDBACK, PREDICTIONS.c.version, PREDICTIONS.c.device)
+        return query.join(PREDICTIONS, PREDICTIONS.c.id == FEEDBACK.c.id).subquery()
+
+    def select(self, column: str) -> sql.Select[Any]:
+        columns = self.source.c
+        query = sql.select(columns[column]).filter_by(**self.matching)
+        if self.after:
+            query = query.where(columns.time > self.after.astimezone(UTC))  # SQLite knows no time zones
+        if self.until:
+            query = query.where(columns.time <= self.until.astimezone(UTC))
+        return query.order_by(columns.time.desc() if self.last else columns.time).limit(
+            self.last or self.first
+        )
 
 
 class PredictionLog:
@@ -81,30 +149,59 @@ class PredictionLog:
 
     def append(self, entries: Sequence[Entry]) -> None:
         """An entry that is there already is passed over, so a write that may have failed can be repeated."""
-        insert = (postgresql.insert if self._postgresql else sqlite.insert)(PREDICTIONS)
+        insert = self._insert(PREDICTIONS).on_conflict_do_nothing()
         with self._transaction() as connection:
             if entries:
-                connection.execute(insert.on_conflict_do_nothing(), [entry.model_dump() for entry in entries])
+                connection.execute(insert, [entry.model_dump() for entry in entries])
+
+    def add_feedback(self, feedback: Feedback) -> None:
+        """Later feedback on a draft replaces the earlier. It may come before the draft's own entry."""
+        values = {"time": feedback.time, "signals": feedback.signals}
+        insert = self._insert(FEEDBACK).values(id=feedback.id, **values)
+        with self._transaction() as connection:
+            connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+
+    def drafted_accessions(self) -> set[str]:
+        """The keyed accession number of every study that got a draft, as the manifest has it."""
+        accession = PREDICTIONS.c.accession
+        query = sql.select(accession).filter_by(status="drafted").where(accession.is_not(None))
+        with self._transaction() as connection:
+            return set(connection.scalars(query))
 
     def latest(self, count: int, **matching: str | int) -> "pd.DataFrame":
         """The last entries with the given column values, oldest first, with a column for each signal."""
+        return self.read(Rows(matching, last=count))
+
+    def read(self, rows: Rows, most: int | None = None) -> "pd.DataFrame":
+        """Oldest first, with a column for each signal. Of more than `most` rows, a random sample."""
         import pandas as pd  # the service only writes, and is spared these
         import pyarrow.json
 
-        columns = [column for column in PREDICTIONS.c if column.name != "signals"]
-        query = sql.select(*columns, sql.cast(PREDICTIONS.c.signals, sql.Text)).filter_by(**matching)
-        query = query.order_by(PREDICTIONS.c.time.desc()).limit(count).execution_options(yield_per=20_000)
+        source, chosen = rows.source, rows.select("id").subquery()
+        ids = sql.select(chosen.c.id).order_by(chosen.c.id).limit(most)  # ids are random
+        columns = [column for column in source.c if column.name != "signals"]
+        query = sql.select(*columns, sql.cast(source.c.signals, sql.Text)).where(source.c.id.in_(ids))
+        query = query.order_by(source.c.time).execution_options(yield_per=20_000)
         frames = []
         # A part at a time, and its JSON in one go: Python objects for a million rows would cost gigabytes.
         with self._transaction() as connection:
-            for rows in connection.execute(query).partitions():
-                frame = pd.DataFrame(rows, columns=PREDICTIONS.c.keys())
+            for part in connection.execute(query).partitions():
+                frame = pd.DataFrame(part, columns=[*(column.name for column in columns), "signals"])
                 frame["time"] = pd.to_datetime(frame["time"], utc=True)
                 lines = io.BytesIO("\n".join(frame.pop("signals")).encode())
                 frames.append(frame.join(pyarrow.json.read_json(lines).to_pandas()))
         if not frames:
-            return pd.DataFrame(columns=[column.name for column in columns])
-        return pd.concat(frames).iloc[::-1].reset_index(drop=True)
+            empty = pd.DataFrame(columns=[column.name for column in columns])
+            return empty.astype({"time": "datetime64[us, UTC]"})
+        return pd.concat(frames, ignore_index=True)
+
+    def count(self, rows: Rows) -> int:
+        query = sql.select(sql.func.count()).select_from(rows.select("time").subquery())
+        with self._transaction() as connection:
+            return connection.execute(query).scalar_one()
+
+    def _insert(self, table: sql.Table) -> postgresql.Insert | sqlite.Insert:
+        return postgresql.insert(table) if self._postgresql else sqlite.insert(table)
 
     @contextmanager
     def _transaction(self) -> Iterator[sql.Connection]:

@@ -1,4 +1,4 @@
-"""The table of drafts and refusals."""
+"""The tables of drafts and refusals, and of the readers' feedback."""
 
 import sqlalchemy as sql
 from alembic import op
@@ -19,7 +19,15 @@ def upgrade() -> None:
         sql.Column("version", sql.Integer, nullable=False),
         sql.Column("patient", sql.Text),
         sql.Column("accession", sql.Text),
+        sql.Column("device", sql.Text),
         sql.Column("images", sql.Integer, nullable=False),
         sql.Column("seconds", sql.Float),
+        sql.Column("signals", sql.JSON, nullable=False),
+        sql.Index("ix_predictions_version", "version", "status", "time"),
+    )
+    op.create_table(
+        "feedback",
+        sql.Column("id", sql.Text, primary_key=True),
+        sql.Column("time", sql.DateTime(timezone=True), nullable=False, index=True),
         sql.Column("signals", sql.JSON, nullable=False),
     )
