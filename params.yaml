@@ -83,6 +83,8 @@ encoder:
   precision: auto
 # The input gate.
 screen:
+  # How many roughened chests and pictures of other things it is fitted on. Each is encoded once.
+  generated_images: 500
   # The share of the archive's own unseen studies that is flagged as unfamiliar.
   unfamiliar_share: 0.015
   # A younger patient is refused, unless the training studies include many who are as young.

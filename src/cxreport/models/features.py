@@ -45,7 +45,7 @@ def encode_missing(
 
 
 def _encode_shard(encoder_file: Path, images: ArrayStore, features: ArrayStore, keys: Sequence[str]) -> int:
-    features.append(keys, _encode(_loaded(encoder_file, features.recipe), images.get(keys)))
+    features.append(keys, encode_pixels(_loaded(encoder_file, features.recipe), images.get(keys)))
     return len(keys)
 
 
@@ -55,7 +55,7 @@ def _loaded(encoder_file: Path, recipe: str) -> Encoder:
     return Encoder.load(encoder_file).to(best_device())
 
 
-def _encode(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:
+def encode_pixels(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:
     size = _GPU_BATCH if encoder.mean.is_cuda else _CPU_BATCH
     batches = [pixels[start : start + size] for start in range(0, len(pixels), size)]
     if encoder.mean.is_cuda:

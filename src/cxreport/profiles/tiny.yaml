@@ -6,6 +6,8 @@ encoder:
   pretrained: false
   size: 96
   precision: float32
+screen:
+  generated_images: 70
 phantoms:
   studies: 60
 models:
