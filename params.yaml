@@ -328,6 +328,8 @@ serve:
   private_key: ''
   # True where only a proxy that provides TLS can reach the address.
   behind_tls_proxy: false
+  # How long a draft's text waits for the signed report. 0 keeps none, and so turns feedback off.
+  draft_retention_days: 14.0
   # Model processes. They share the cores equally, and each holds its own copy of the model.
   workers: 1
   # The most waiting studies that a worker takes at once. It waits only a millisecond for more.

@@ -15,10 +15,13 @@ from cxreport.gateway import formats
 from cxreport.gateway.drafting import Drafting
 from cxreport.gateway.keys import Keys
 from cxreport.gateway.metrics import Metrics
+from cxreport.gateway.previews import Previews
 from cxreport.gateway.refusals import http_status
 from cxreport.gateway.uploads import Uploads
 from cxreport.inference.draft import Draft, ModelName, Refused
 from cxreport.inference.study import MOST_VARIANTS
+from cxreport.monitoring.log import PredictionLog
+from cxreport.settings import Limits
 
 _RETRY_AFTER = {"Retry-After": "2"}
 _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 503: _RETRY_AFTER}
@@ -33,6 +36,9 @@ class Gateway:
     uploads: Uploads
     keys: Keys
     metrics: Metrics
+    previews: Previews
+    log: PredictionLog
+    limits: Limits
 
 
 class Extras(BaseModel):
@@ -70,18 +76,27 @@ def refusal_response(request: Request, answer: Refused) -> Response:
     return Response(answer.model_dump_json(), status, _ADVICE.get(status), "application/json")
 
 
+def _documented_refusal(description: str) -> dict[str, Any]:
+    schema = {"$ref": "#/components/schemas/Refused"}  # "model" would take on the route's own media type
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def keyed_router() -> APIRouter:
+    refused = _documented_refusal("Refused. The reason says what to change.")
+    return APIRouter(dependencies=[Depends(require_key)], responses={"4XX": refused})
+
+
+UNAVAILABLE = _documented_refusal("The trouble is the service's. Send it again after Retry-After.")
+
 public = APIRouter()
-keyed = APIRouter(
-    dependencies=[Depends(require_key)],
-    responses={"4XX": {"model": Refused, "description": "Refused. The reason says what to change."}},
-)
+keyed = keyed_router()
 
 # The body is streamed rather than declared as parameters, so its schema is written out.
-_FILE = {"type": "string", "format": "binary"}
-_FORM = {"image": {"type": "array", "items": _FILE, "minItems": 1}, "indication": {"type": "string"}}
+FILE = {"type": "string", "format": "binary"}
+_FORM = {"image": {"type": "array", "items": FILE, "minItems": 1}, "indication": {"type": "string"}}
 _STUDY = {
     "multipart/form-data": {"schema": {"type": "object", "properties": _FORM, "required": ["image"]}},
-    "application/octet-stream": {"schema": _FILE},
+    "application/octet-stream": {"schema": FILE},
 }
 _DRAFTS: dict[str, Any] = {
     "openapi_extra": {"requestBody": {"required": True, "content": _STUDY}},
@@ -133,8 +148,13 @@ async def ping(request: Request, response: Response) -> Health:
     fatal = {
         "no_worker": not (supervisor.model and await supervisor.model.check()),
         "no_storage": not os.access(folder, os.W_OK) or shutil.disk_usage(folder).free < _ROOM_FOR_A_STUDY,
+        "keys_unreadable": not gateway.keys.readable(),
     }
-    others = {"deploy_failed": supervisor.deploy_failed, "log_failing": gateway.drafting.recorder.failing}
+    others = {
+        "deploy_failed": supervisor.deploy_failed,
+        "log_failing": gateway.drafting.recorder.failing,
+        "draft_store_failing": gateway.drafting.store.failing,
+    }
     if unhealthy := any(fatal.values()):
         response.status_code = 503
         response.headers.update(_RETRY_AFTER)

@@ -12,12 +12,12 @@ from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.types import ASGIApp
 
 from cxreport.errors import Refusal
-from cxreport.gateway import api
+from cxreport.gateway import api, feedback, review
 from cxreport.gateway.audit import Audit
 from cxreport.gateway.refusals import internal_error
 from cxreport.inference.draft import Refused
 
-ROUTERS = [api.public, api.keyed]
+ROUTERS = [api.public, api.keyed, feedback.router, review.public, review.keyed]
 
 
 def build_app(gateway: api.Gateway, audit_folder: Path) -> ASGIApp:

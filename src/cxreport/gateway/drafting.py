@@ -8,6 +8,7 @@ from typing import Any
 from cxreport.data.site_key import SiteKey
 from cxreport.errors import Refusal
 from cxreport.gateway.admission import Budget
+from cxreport.gateway.draft_store import DraftStore
 from cxreport.gateway.job import Answer, Job
 from cxreport.gateway.metrics import Metrics
 from cxreport.gateway.refusals import Unavailable
@@ -32,6 +33,7 @@ class Drafting:
         self,
         supervisor: Supervisor,
         recorder: Recorder,
+        store: DraftStore,
         metrics: Metrics,
         site_key: SiteKey,
         settings: ServeSettings,
@@ -39,6 +41,7 @@ class Drafting:
     ) -> None:
         self.supervisor = supervisor
         self.recorder = recorder
+        self.store = store
         self.studies = Budget(settings.studies_in_flight, "studies")
         self.pixels = Budget(settings.megapixels_in_flight * 1e6, "pixels")
         self._metrics = metrics
@@ -57,6 +60,7 @@ class Drafting:
         self._metrics.batch_size.observe(batch_size)
         if isinstance(answer, Draft):
             self._metrics.draft_seconds.labels(model.version.number).observe(seconds)
+            self.store.keep(answer)
         self._log(
             answer,
             channel,

@@ -5,6 +5,7 @@ import hmac
 import os
 import re
 import secrets
+import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -50,6 +51,13 @@ class Keys:
             raise CxreportError(f"{self._file} comes from a newer cxreport. Upgrade this one.")
         return stored.keys
 
+    def readable(self) -> bool:
+        try:
+            self.stored()
+        except (CxreportError, OSError):
+            return False
+        return True
+
     def name_of(self, key: str) -> str | None:
         hashes = {name: stored.sha256 for name, stored in self.stored().items()}
         if from_environment := _from_environment():
@@ -84,7 +92,8 @@ class Keys:
                 atomic.write_text(self.first_key_file, self.add(FIRST_KEY) + "\n")
         if _from_environment():
             return f"${KEY_VARIABLE}"
-        return f"$(cat {self.first_key_file})" if self.first_key_file.exists() else "YOUR_KEY"
+        file = self.first_key_file
+        return f"$(cat {shlex.quote(str(file))})" if file.exists() else "YOUR_KEY"
 
     def _save(self, keys: dict[str, StoredKey]) -> None:
         atomic.write_text(self._file, _Stored(keys=keys).model_dump_json(indent=2))

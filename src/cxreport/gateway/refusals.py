@@ -3,7 +3,7 @@
 import traceback
 
 from cxreport.console import say
-from cxreport.errors import Refusal
+from cxreport.errors import CxreportError, Refusal
 
 # Any other reason is about the study itself, and is a 422.
 _STATUS = {
@@ -12,17 +12,20 @@ _STATUS = {
     "unauthorized": 401,
     "not_found": 404,
     "version_not_served": 404,
+    "draft_not_found": 404,
     "method_not_allowed": 405,
     "not_acceptable": 406,
     "upload_stalled": 408,
     "too_large": 413,
     "too_many_images": 413,
     "indication_too_long": 413,
+    "report_too_long": 413,
     "internal_error": 500,
     "busy": 503,
     "not_ready": 503,
     "interrupted": 503,
     "storage_failed": 503,
+    "log_down": 503,
 }
 
 
@@ -35,8 +38,9 @@ def http_status(code: str) -> int:
 
 
 def internal_error(error: Exception) -> Refusal:
-    """Tells the operator where a bug struck. Its message is left out, since it may quote the input."""
-    say(f"Unexpected {type(error).__name__}:\n{''.join(traceback.format_tb(error.__traceback__))}")
+    """Tells the operator where a bug struck. A message not our own is left out: it may quote the input."""
+    trace = "".join(traceback.format_tb(error.__traceback__))
+    say(str(error) if isinstance(error, CxreportError) else f"Unexpected {type(error).__name__}:\n{trace}")
     return Refusal(
         "internal_error", "This study met a fault in cxreport, and has no draft. Tell the service's operator."
     )

@@ -16,9 +16,11 @@ from cxreport.data.site_key import SiteKey
 from cxreport.errors import CxreportError
 from cxreport.gateway.api import Gateway
 from cxreport.gateway.app import build_app
+from cxreport.gateway.draft_store import DraftStore
 from cxreport.gateway.drafting import Drafting
 from cxreport.gateway.keys import Keys
 from cxreport.gateway.metrics import Metrics
+from cxreport.gateway.previews import Previews
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.supervisor import Supervisor
 from cxreport.gateway.torchserve import find_java
@@ -41,12 +43,12 @@ def serve(workspace: Workspace, settings: ServeSettings, limits: Limits, log: Pr
         server = _http_server(build_app(gateway, workspace.private("serving") / "audit"), settings)
         url = _url(settings)
         say(
-            f"Listening on {url}, with docs at {url}/docs. Once it is ready, try:\n"
+            f"The review page is at {url}, and the docs at {url}/docs. Once it is ready, try:\n"
             f'  curl -H "Authorization: Bearer {gateway.keys.ensure_one()}" -F image=@FILE '
             f"{shlex.quote(url + '/predictions/cxreport')}"
         )
         with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
-            runner.run(_run(server, listener, [gateway.drafting.supervisor.run]))
+            runner.run(_run(server, listener, [gateway.drafting.supervisor.run, gateway.drafting.store.run]))
     say("Stopped.")
 
 
@@ -59,9 +61,10 @@ def assemble(
     supervisor = Supervisor(registry, settings, limits, folder / "torchserve.log")
     uploads = Uploads(stack.enter_context(own_folder(folder / "uploads")), settings, limits)
     recorder = stack.enter_context(Recorder(log, folder / "unlogged"))
+    store = DraftStore(workspace.private("drafts"), settings.draft_retention_days)
     metrics = Metrics()
     drafting = Drafting(
-        supervisor, recorder, metrics, SiteKey.open(workspace.private("site.key")), settings, limits
+        supervisor, recorder, store, metrics, SiteKey.open(workspace.private("site.key")), settings, limits
     )
     for name, meaning, read in [
         ("ready", "1 while a worker is up.", lambda: bool(supervisor.model and supervisor.model.ready)),
@@ -74,9 +77,10 @@ def assemble(
         ("log_failing", "1 while the prediction log cannot be written.", lambda: recorder.failing),
         ("log_backlog", "Entries that wait for the prediction log.", lambda: recorder.backlog),
         ("log_dropped", "Entries lost because the backlog was full.", lambda: recorder.dropped),
+        ("draft_store_failing", "1 while drafts cannot be kept for feedback.", lambda: store.failing),
     ]:
         metrics.watch(name, meaning, read)
-    return Gateway(drafting, uploads, Keys(folder.parent), metrics)
+    return Gateway(drafting, uploads, Keys(folder.parent), metrics, Previews(limits), log, limits)
 
 
 def listen(settings: ServeSettings) -> socket.socket:

@@ -1,6 +1,6 @@
 """How the service runs."""
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from cxreport.settings import Settings
 
@@ -15,6 +15,8 @@ class ServeSettings(Settings):
     """A PEM file with the certificate's key, unless the certificate file holds it."""
     behind_tls_proxy: bool = False
     """True where only a proxy that provides TLS can reach the address."""
+    draft_retention_days: NonNegativeFloat = 14
+    """How long a draft's text waits for the signed report. 0 keeps none, and so turns feedback off."""
     workers: PositiveInt = 1
     """Model processes. They share the cores equally, and each holds its own copy of the model."""
     batch_size: PositiveInt = 8

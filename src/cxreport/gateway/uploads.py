@@ -38,6 +38,22 @@ def own_folder(parent: Path) -> Iterator[Path]:
         yield folder
 
 
+async def chunks_of(request: Request) -> AsyncIterator[bytes]:
+    stream = request.stream()
+    while True:
+        try:
+            async with asyncio.timeout(_STALL_SECONDS):
+                chunk = await anext(stream, None)
+        except TimeoutError as error:
+            message = f"No data came for {_STALL_SECONDS} seconds. Send it again."
+            raise Refusal("upload_stalled", message) from error
+        except ClientDisconnect as error:
+            raise Refusal("malformed_request", "The body is cut short. Send it again.") from error
+        if chunk is None:
+            return
+        yield chunk
+
+
 class Uploads:
     def __init__(self, folder: Path, settings: ServeSettings, limits: Limits) -> None:
         self.folder = folder
@@ -55,13 +71,10 @@ class Uploads:
             try:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self.folder)))
                 job = await self._read(request, folder, raise_claim)
-            except TimeoutError as error:
-                message = f"No data came for {_STALL_SECONDS} seconds. Send the study again."
-                raise Refusal("upload_stalled", message) from error
             except OSError as error:
                 message = f"The service cannot store the upload: {error.strerror}. Tell its operator."
                 raise Unavailable("storage_failed", message) from error
-            except (FormParserError, ClientDisconnect) as error:
+            except FormParserError as error:
                 raise _malformed("The body is cut short, or is not valid multipart.") from error
             yield job
 
@@ -72,12 +85,10 @@ class Uploads:
             multipart = media_type.lower().startswith(b"multipart/")
             write = body.multipart(options.get(b"boundary", b"")) if multipart else body.new_image().write
             received = 0
-            async with asyncio.timeout(_STALL_SECONDS) as stall:
-                async for chunk in request.stream():
-                    received = self._within_limit(received + len(chunk))
-                    raise_claim(received)
-                    write(chunk)
-                    stall.reschedule(asyncio.get_running_loop().time() + _STALL_SECONDS)
+            async for chunk in chunks_of(request):
+                received = self._within_limit(received + len(chunk))
+                raise_claim(received)
+                write(chunk)
         if not (received and body.images):
             raise Refusal(
                 "no_image", "The request holds no image. Send one as the body, or several as files."
