@@ -23,7 +23,7 @@ from cxreport.registry.settings import PromoteSettings
 from cxreport.settings import Limits, Settings
 from cxreport.text.settings import TextSettings
 from cxreport.training.screening_settings import ScreenSettings
-from cxreport.training.settings import TrainSettings
+from cxreport.training.settings import ClassifySettings, TrainSettings
 
 PROFILES = Path(__file__).parent / "profiles"
 
@@ -41,6 +41,8 @@ class Params(Settings):
     encoder: EncoderSettings = EncoderSettings()
     screen: ScreenSettings = ScreenSettings()
     """The input gate."""
+    classify: ClassifySettings = ClassifySettings()
+    """The finding classifier, which decides what a served draft may say."""
     models: ModelsSettings = ModelsSettings()
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()

@@ -72,6 +72,14 @@ def texts(workspace: Workspace) -> pd.DataFrame:
     return pd.read_parquet(workspace.output("prepare") / "texts.parquet")
 
 
+def split(workspace: Workspace, name: str) -> pd.DataFrame:
+    """One split's texts, with each study's patient, images and views."""
+    from cxreport.stages import ingest
+
+    rows = texts(workspace).merge(ingest.studies(workspace)[["study", "patient", "images", "views"]], on="study")
+    return rows[rows["split"] == name]
+
+
 def vocabulary(workspace: Workspace) -> Vocabulary:
     return Vocabulary.load(workspace.output("prepare") / "vocabulary.json")
 

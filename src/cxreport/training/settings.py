@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from cxreport.settings import Settings
 
@@ -18,3 +18,10 @@ class TrainSettings(Settings):
     """auto is mixed precision on a GPU, and 32-true on a CPU."""
     checkpoint_seconds: NonNegativeFloat = 30
     """The least time between checkpoints, which are written at the end of an epoch."""
+
+
+class ClassifySettings(Settings):
+    normal_left_clean: float = Field(default=0.82, ge=0, le=1)
+    """The thresholds leave at least this share of normal training studies, out of fold, with no finding."""
+    other_findings_threshold: float = Field(default=0.4, gt=0, le=1)
+    """The probability from which a finding beyond CheXpert's, such as a tortuous aorta, is named."""

@@ -1,0 +1,138 @@
+"""From out-of-fold scores: which findings can be detected at all, how likely each is, and when to name it."""
+
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+from sklearn.linear_model import LogisticRegression
+
+from cxreport.models.classifier import KNOWN, SIDES, VIEWS, Calibration, odds_of_any, present, probabilities
+from cxreport.text.findings import ABNORMAL
+from cxreport.training.settings import ClassifySettings
+
+FEWEST_POSITIVES = 20
+LOWEST_AUROC = 0.6  # for the lower end of its 95% interval
+
+_RESAMPLES = 400
+_THRESHOLDS = np.append(np.arange(0.1, 0.4, 0.01), np.arange(0.4, 1, 0.05))
+
+
+class Scored(NamedTuple):
+    scores: np.ndarray  # [N, view, 3, F], out of fold
+    labels: np.ndarray  # [N, 3, F] bool
+    patients: np.ndarray  # [N] int
+    has_lateral: np.ndarray  # [N] bool
+
+    def only(self, rows: np.ndarray) -> "Scored":
+        return Scored(*(column[rows] for column in self))
+
+
+class Competence(BaseModel):
+    positives: int
+    auroc: float | None = None
+    lower_bound: float | None = None
+
+    @property
+    def shown(self) -> bool:
+        return self.lower_bound is not None and self.lower_bound > LOWEST_AUROC
+
+
+def calibrate(scored: Scored, settings: ClassifySettings) -> tuple[Calibration, list[dict[str, Competence]]]:
+    """Also gives the record of each case: the frontal view alone, then with a lateral."""
+    slopes = np.zeros((2, len(VIEWS), len(KNOWN)), np.float32)
+    intercepts = np.zeros((2, len(KNOWN)), np.float32)
+    records: list[dict[str, Competence]] = [{}, {}]
+    for case, studies in enumerate([scored, scored.only(scored.has_lateral)]):
+        for index, finding in enumerate(KNOWN):
+            scores, labels = studies.scores[:, : case + 1, 0, index], studies.labels[:, 0, index]
+            record = Competence(positives=labels.sum())
+            if _enough(labels):
+                [slope], [intercepts[case, index]] = _logistic(scores, labels)
+                slopes[case, : case + 1, index] = slope * (slope > 0).any()  # scoring backwards is luck
+                record = _competence(scores @ slopes[case, : case + 1, index], labels, studies.patients)
+            if case and not record.shown and records[0][finding].shown:  # the lateral is then left unread
+                slopes[1, :, index], intercepts[1, index] = slopes[0, :, index], intercepts[0, index]
+                record = records[0][finding]
+            records[case][finding] = record
+
+    competent = np.array([[record.shown for record in case.values()] for case in records])
+    abnormal, thresholds = [], []
+    for case in range(2):
+        studies = scored.only(scored.has_lateral) if case and _enough_rows(scored.has_lateral) else scored
+        chances = probabilities(studies.scores[:, :, 0], slopes[case], intercepts[case]) * competent[case]
+        abnormal.append(_abnormal(chances, studies.labels[:, 0] & competent[case]))
+        thresholds.append([*_operating_point(chances, studies.labels[:, 0], settings), settings.other_findings_threshold])
+    return Calibration(competent, slopes, intercepts, np.array(abnormal), np.array(thresholds), *_sides(scored)), records
+
+
+def _enough(labels: np.ndarray) -> bool:
+    return min(labels.sum(), (~labels).sum()) >= FEWEST_POSITIVES
+
+
+def _enough_rows(rows: np.ndarray) -> bool:
+    return rows.sum() >= 2 * FEWEST_POSITIVES
+
+
+def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and intercepts. The slight penalty keeps them finite where the classes do not overlap."""
+    spread = scores.std(0) + 1e-9
+    fitted = LogisticRegression(C=10).fit(scores / spread, labels)
+    return fitted.coef_ / spread, fitted.intercept_
+
+
+def _competence(scores: np.ndarray, labels: np.ndarray, patients: np.ndarray) -> Competence:
+    """The AUROC, with its interval from resampling patients. A tie counts against it."""
+    order = np.lexsort((~labels, scores))
+    positive, patients = labels[order], patients[order]
+
+    def auroc(weights: np.ndarray) -> float:
+        below = np.cumsum(weights * ~positive)
+        return (weights * below)[positive].sum() / max(weights[positive].sum() * below[-1], 1)
+
+    random, count = np.random.default_rng(0), patients.max() + 1
+    resampled = [auroc(np.bincount(random.integers(count, size=count), minlength=count)[patients]) for _ in range(_RESAMPLES)]
+    return Competence(
+        positives=labels.sum(),
+        auroc=round(auroc(np.ones(len(labels))), 3),
+        lower_bound=round(np.quantile(resampled, 0.025), 3),
+    )
+
+
+def _abnormal(chances: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    any_finding = labels[:, : len(ABNORMAL)].any(1)
+    if not _enough(any_finding):
+        return 1.0, 0.0
+    [[slope]], [intercept] = _logistic(odds_of_any(chances)[:, None], any_finding)
+    return slope, intercept
+
+
+def _operating_point(chances: np.ndarray, labels: np.ndarray, settings: ClassifySettings) -> tuple[float, float]:
+    """The thresholds with the best clinical score, among those that leave enough normal studies clean."""
+    chances, labels = chances[:, : len(ABNORMAL)], labels[:, : len(ABNORMAL)]
+    normal = ~labels.any(1)
+
+    def merit(thresholds: tuple[float, float]) -> tuple[float, float, float]:
+        further, first = thresholds
+        named = present(chances, first, further, 1)
+        clean = 1 - named[normal].any(1).sum() / max(normal.sum(), 1)
+        score = 2 * (named & labels).sum() / max(named.sum() + labels.sum(), 1)
+        return min(clean, settings.normal_left_clean), score, -abs(first - 0.5) - abs(further - 0.5)
+
+    further, first = max(combinations_with_replacement(_THRESHOLDS, 2), key=merit)
+    return first, further
+
+
+def _sides(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+    """A side is only ever named for a finding whose left was shown to be told from its right."""
+    slopes, intercepts = np.zeros((len(KNOWN), 2, len(SIDES))), np.zeros((len(KNOWN), len(SIDES)))
+    for index in range(len(KNOWN)):
+        left, right = scored.labels[:, 1:, index].T
+        scores, one = scored.scores[:, 0, 1:, index], left ^ right
+        if _enough(left[one]) and _competence(scores[one] @ [1, -1], left[one], scored.patients[one]).shown:
+            sides = np.select([left & right, right], [2, 1])[left | right]  # as in SIDES
+            slope, intercept = _logistic(scores[left | right], sides)
+            if len(slope) == 1:  # none was bilateral, so this is the odds of the right
+                slope, intercept = np.pad(slope, ((1, 1), (0, 0))), np.array([0, *intercept, -np.inf])
+            slopes[index], intercepts[index] = slope.T, intercept
+    return slopes, intercepts
