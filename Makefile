@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .uv/bin/uv
 
-.PHONY: run test unit lint gpu-check params setup java
+.PHONY: run test unit lint gpu-check params setup java test-tools
 
 run: setup  ## Train on synthetic studies in the workspace demo/, and draft a report
 	@test -f demo/dvc.yaml || $(BIN)/cxreport init demo
 	@cd demo && $(BIN)/cxreport run
 
-test: lint unit  ## Every check and every test
+test: lint unit test-tools  ## Every check and every test
 	$(BIN)/pytest -m integration
 
 unit: setup
@@ -40,3 +40,7 @@ $(UV):
 # TorchServe and METEOR run on Java.
 java:
 	@sh scripts/system-package.sh java default-jre-headless "brew install openjdk@17"
+
+# What the integration tests run beside cxreport.
+test-tools:
+	@sh scripts/system-package.sh chromium chromium

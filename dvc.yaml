@@ -54,6 +54,13 @@ stages:
     outs:
       - work/screen: *patient_level
 
+  classify:
+    cmd: ${stage} classify
+    deps: [work/code/classify, work/ingest, work/prepare, work/encode]
+    params: [classify]
+    outs:
+      - work/classify: *patient_level
+
   controls:
     cmd: ${stage} controls
     deps: [work/code/controls, work/ingest, work/prepare, work/encode]
@@ -75,7 +82,15 @@ stages:
     foreach: ${candidates}
     do:
       cmd: ${stage} evaluate ${item}
-      deps: [work/code/evaluate, work/ingest, work/prepare, work/encode, work/controls, "work/train/${item}"]
+      deps:
+        - work/code/evaluate
+        - work/ingest
+        - work/prepare
+        - work/encode
+        - work/screen
+        - work/classify
+        - work/controls
+        - work/train/${item}
       params: [text, evaluate.test, evaluate.shuffles, evaluate.uncertain_is_present]
       outs:
         - work/evaluate/${item}: *patient_level
@@ -99,7 +114,14 @@ stages:
     foreach: ${candidates}
     do:
       cmd: ${stage} package ${item}
-      deps: [work/code/package, work/ingest, work/encode, "work/train/${item}", "work/evaluate/${item}"]
+      deps:
+        - work/code/package
+        - work/ingest
+        - work/encode
+        - work/screen
+        - work/classify
+        - work/train/${item}
+        - work/evaluate/${item}
       outs:
         - work/package/${item}: *patient_level
 

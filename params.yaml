@@ -2,6 +2,7 @@
 candidates:
   - vti
   - orthogonal
+  - grounded
 data:
   # The folders of one or more exports. While there are none, synthetic phantoms stand in.
   path: []
@@ -89,7 +90,23 @@ screen:
   unfamiliar_share: 0.015
   # A younger patient is refused, unless the training studies include many who are as young.
   adult_age: 18
+# The finding classifier, which decides what a served draft may say.
+classify:
+  # The thresholds leave at least this share of normal training studies, out of fold, with no finding.
+  normal_left_clean: 0.82
+  # The probability from which a finding beyond CheXpert's, such as a tortuous aorta, is named.
+  other_findings_threshold: 0.4
 models:
+  # Our own: the classifier's findings, in the archive's sentences.
+  grounded:
+    # A sentence is used once this many training patients' reports have it, word for word.
+    min_patients: 3
+    # The most sentences to compose from.
+    sentences: 600
+    # The ridge penalty. The higher it is, the less the wording depends on the image.
+    penalty: 5.0
+    # The length of the findings, against what a radiologist would be expected to write.
+    length: 1.0
   # Variational topic inference.
   vti:
     fit:

@@ -38,7 +38,10 @@ def main() -> None:
         named = np.array(
             [[name in one.decisions and one.decisions[name].present for name in ABNORMAL] for one in assessed]
         )
-        for part, rows in {"train and validation": slice(None), "validation": slice(len(train), None)}.items():
+        for part, rows in {
+            "train and validation": slice(None),
+            "validation": slice(len(train), None),
+        }.items():
             print(f"| {title} | {len(named[rows]):,}: {part} | {row(truth[rows], named[rows])} |")
         if title == "All":
             pairs = [
@@ -52,7 +55,8 @@ def main() -> None:
     stated, true = np.array(pairs, float).T
     for low, high in [(0, 0.05), (0.05, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 1)]:
         if (within := (stated >= low) & (stated < high)).any():
-            print(f"| {low} to {high} | {within.sum():,} | {stated[within].mean():.2f} | {true[within].mean():.2f} |")
+            means = f"{stated[within].mean():.2f} | {true[within].mean():.2f}"
+            print(f"| {low} to {high} | {within.sum():,} | {means} |")
 
 
 def row(truth: np.ndarray, named: np.ndarray) -> str:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,8 @@ def real_data():
 def trained_workspace(tmp_path_factory):
     """A workspace after one run of the tiny profile, with a champion. Copy it before changing it."""
     folder = tmp_path_factory.mktemp("trained") / "workspace"
+    if ready := os.environ.get("CXREPORT_TEST_WORKSPACE"):  # saves a minute while you work on one test
+        return Path(shutil.copytree(ready, folder, symlinks=True))
     cxreport("init", folder)
     cxreport("run", "--profile", "tiny", cwd=folder)
     cxreport("promote", "--force", "--reason", "The tiny profile learns too little for the gate.", cwd=folder)

@@ -45,6 +45,5 @@ def evidence_of(drafts, references, model="reader", protocol=PROTOCOL):
         "constant_clinical": labeler.positives([" ".join(SENTENCES[:2])] * count),
     }
     studies, patients = ([f"{kind}-{row}" for row in range(count)] for kind in ("study", "patient"))
-    return Evidence(
-        model, protocol, studies, patients, references, drafts, [drafts[row] for row in donors[0]], labels
-    )
+    shuffled = [drafts[row] for row in donors[0]]
+    return Evidence(model, protocol, studies, patients, references, drafts, shuffled, labels, drafts, 0.0)

@@ -25,7 +25,9 @@ def test_a_file_from_a_windows_editor_reads_the_same(tmp_path, encoding):
     assert params.load(tmp_path / "params.yaml").limits.images_per_study == 3
 
 
-@pytest.mark.parametrize("text", ["My settings\nlimits: {}", "limits: {}\nlimits: {}", "limits;3", "limits: [1"])
+@pytest.mark.parametrize(
+    "text", ["My settings\nlimits: {}", "limits: {}\nlimits: {}", "limits;3", "limits: [1"]
+)
 def test_a_broken_file_is_an_error_that_names_it(tmp_path, text):
     (tmp_path / "params.yaml").write_text(text)
     with pytest.raises(CxreportError, match=r"params\.yaml"):

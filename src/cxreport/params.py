@@ -29,7 +29,7 @@ PROFILES = Path(__file__).parent / "profiles"
 
 
 class Params(Settings):
-    candidates: list[str] = Field(default=["vti", "orthogonal"], min_length=1)
+    candidates: list[str] = Field(default=["vti", "orthogonal", "grounded"], min_length=1)
     """The models that the pipeline trains, evaluates and offers to the gate."""
     data: DataSettings = DataSettings()
     phantoms: PhantomSettings = PhantomSettings()

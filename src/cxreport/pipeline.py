@@ -25,6 +25,7 @@ def make_workspace(folder: Path) -> None:
     for name in WORKSPACE_FILES:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(carried(name), folder / name)
+    folder.chmod(0o700)  # DVC leaves its outputs readable by all, and some are patient-level
     link = Workspace(folder).private("bin") / "cxreport"  # dvc.yaml looks here when PATH has no cxreport
     link.parent.mkdir()
     link.symlink_to(Path(sys.executable).with_name("cxreport"))

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pandas as pd
 import pytest
 from evidence import NORMAL, PROTOCOL, findings, reports
@@ -10,6 +12,10 @@ STUDIES = pd.DataFrame({"study": list(REPORTS), "reference": list(REPORTS.values
 )
 
 
+def drafted(text):
+    return SimpleNamespace(raw_text=text, served_text="", withheld=(1, 4))
+
+
 class ImageReader:
     def __init__(self, reads_indication):
         self.reads_indication = reads_indication
@@ -17,14 +23,14 @@ class ImageReader:
 
     def write(self, studies, images_from):
         self.written += len(studies)
-        return [REPORTS[study] for study in images_from]
+        return [drafted(REPORTS[study]) for study in images_from]
 
 
 class IndicationReader:
     reads_indication = True
 
     def write(self, studies, images_from):
-        return [REPORTS[study] for study in studies]
+        return [drafted(REPORTS[study]) for study in studies]
 
 
 def test_moving_the_drafts_equals_drafting_again_where_only_images_count():

@@ -24,7 +24,7 @@ def alone(study):
 
 
 def test_every_model_has_settings():
-    assert list(MODELS) == list(ModelsSettings.model_fields)
+    assert ["grounded", *MODELS] == list(ModelsSettings.model_fields)
 
 
 def test_an_unknown_name_is_refused_with_the_known_ones():

@@ -21,12 +21,15 @@ def command(
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write heat maps for sentences and words here.")
     ] = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="Also give the text as it was before the draft checks.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON draft a line.")] = False,
 ) -> None:
     """Draft reports. DICOM files are grouped by study; up to three other images are one study."""
     import json
 
-    from cxreport.console import track
+    from cxreport.console import say, track
     from cxreport.inference.grouping import group_into_studies
 
     groups = group_into_studies(paths, each)
@@ -36,7 +39,10 @@ def command(
     from cxreport.inference.overlays import write_overlays
     from cxreport.inference.predictor import Predictor, Study
 
-    studies = [Study(files, indication, variants, heat_maps=explain is not None) for files in groups]
+    studies = [
+        Study(files, indication, variants, heat_maps=bool(explain), raw=raw or bool(explain))
+        for files in groups
+    ]
     results = Predictor.load(bundle, limits=limits).stream(studies)
     refused = False
     for files, result in track(
@@ -46,6 +52,8 @@ def command(
         refused |= not isinstance(result, Draft)
         if explain and isinstance(result, Draft):
             write_overlays(result, files, explain / result.id, limits)
+            say(f"The heat maps are in {explain / result.id}")
+            result.raw = result.raw if raw else None
         if as_json:
             print(json.dumps(result.model_dump() | {"source": source}))
         else:

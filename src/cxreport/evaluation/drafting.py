@@ -11,10 +11,19 @@ from cxreport.evaluation.evidence import Evidence
 from cxreport.evaluation.protocol import Protocol
 
 
+class Drafted(typing.Protocol):
+    @property
+    def raw_text(self) -> str: ...
+    @property
+    def served_text(self) -> str: ...
+    @property
+    def withheld(self) -> tuple[int, int]: ...
+
+
 class Writer(typing.Protocol):
     reads_indication: bool
 
-    def write(self, studies: Sequence[str], images_from: Sequence[str]) -> list[str]: ...
+    def write(self, studies: Sequence[str], images_from: Sequence[str]) -> Sequence[Drafted]: ...
 
 
 def gather(model: str, writer: Writer, studies: pd.DataFrame, protocol: Protocol, count: int) -> Evidence:
@@ -30,11 +39,24 @@ def gather(model: str, writer: Writer, studies: pd.DataFrame, protocol: Protocol
     )
     cases = list(dict.fromkeys(chain(own, *swapped)))
     written = dict(zip(cases, writer.write(*zip(*cases, strict=True)), strict=True))
-    drafts, shuffled = [written[case] for case in own], [written[case] for case in chain(*swapped)]
+    drafts, shuffled = ([written[case].raw_text for case in some] for some in (own, chain(*swapped)))
+    served = [written[case].served_text for case in own]
+    withheld, sentences = map(sum, zip(*(written[case].withheld for case in own), strict=True))
     labels = {
         "draft": protocol.labels(drafts),
         "shuffled": protocol.labels(shuffled).reshape(count, len(ids), -1),
         **{name: protocol.labels(studies[name]) for name in ("reference", "constant", "constant_clinical")},
     }
     patients, references = list(studies["patient"]), list(studies["reference"])
-    return Evidence(model, protocol, ids, patients, references, drafts, shuffled[: len(ids)], labels)
+    return Evidence(
+        model,
+        protocol,
+        ids,
+        patients,
+        references,
+        drafts,
+        shuffled[: len(ids)],
+        labels,
+        served,
+        withheld / max(sentences, 1),
+    )

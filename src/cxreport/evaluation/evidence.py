@@ -24,10 +24,15 @@ class Evidence:
     patients: list[str]
     references: list[str]
     drafts: list[str]
+    """The raw text."""
     shuffled_drafts: list[str]
     """The drafts of the first shuffle. The labels cover all of them."""
     labels: dict[str, Labels]
     """Of "reference", "draft", "shuffled", "constant" and "constant_clinical"."""
+    served: list[str]
+    """What is left of each draft after the draft checks."""
+    withheld: float
+    """The share of raw sentences of which nothing is served."""
 
     def save(self, folder: Path) -> None:
         texts = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "labels"}

@@ -48,6 +48,12 @@ class Scorecard(BaseModel):
     def models(self) -> dict[str, SystemScores]:
         return {name: system for name, system in self.systems.items() if system.leads}
 
+    @property
+    def withheld(self) -> dict[str, float]:
+        """The share of each model's raw sentences that the draft checks withhold."""
+        served = {name: self.systems.get(f"{name}_served") for name in self.models}
+        return {name: one.metrics["sentences_withheld"].value for name, one in served.items() if one}
+
 
 def length_shares(counts: list[int]) -> tuple[list[float], list[int]]:
     """The share of texts in each bin of lengths, and the bins' edges in words."""

@@ -28,6 +28,8 @@ class System:
     """The systems that it is compared with. A control has none."""
     labels: Labels | None = None
     """For a shuffled control: the labels of all its shuffles, while `texts` is the first."""
+    facts: Mapping[str, float] = field(default_factory=dict)
+    """Figures to report with it that its texts do not show."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,9 @@ def _scorecard(
         everything = resampling.samples(*counted)
         samples[system.name] = _overall(everything)
         systems[system.name] = SystemScores(
-            metrics=estimates(samples[system.name]) | _behaviour(system.texts, training, resampling),
+            metrics=estimates(samples[system.name])
+            | _behaviour(system.texts, training, resampling)
+            | {name: Estimate(value=value) for name, value in system.facts.items()},
             findings={finding: estimates(_of_finding(everything, finding)) for finding in FINDINGS},
             groups={
                 name: estimates(_overall(resampling.samples(*counted, within=members)))

@@ -31,6 +31,11 @@ def text_table(card: Scorecard) -> str:
     notes = [_lead(card, model) for model in card.models]
     if card.patients < MIN_PATIENTS:
         notes = [f"With under {MIN_PATIENTS} patients, no lead can be told from chance."]
+    if served := card.withheld:
+        shares = ", ".join(f"{share:.0%} of {model}'s" for model, share in served.items())
+        notes.append(
+            f"Rows are raw text, but _served is after the checks, which withhold {shares} sentences."
+        )
     notes += [f"{_COLUMNS[metric]} is missing: {reason}." for metric, reason in card.missing.items()]
     return "\n".join([f"{card.studies:,} studies; {card.protocol}", "", *lines, "", *notes]).rstrip()
 

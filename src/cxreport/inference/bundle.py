@@ -15,6 +15,9 @@ FORMAT = 1
 MANIFEST = "bundle.json"
 REFERENCE = "reference.json"
 CARD = "card.md"
+COMPETENCE = "competence.json"
+# The classifier and the screen work on this encoder. So does the model, unless it has one of its own.
+SHARED_ENCODER_FILE = "shared-encoder.safetensors"
 
 
 class Lineage(BaseModel):

@@ -1,9 +1,11 @@
 """A draft or a refusal, in the one form that Python, the command line and HTTP share."""
 
 import uuid
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, get_args
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from cxreport.errors import Refusal
 
@@ -38,9 +40,34 @@ class WordAttention(BaseModel):
 class Sentence(BaseModel):
     section: Section
     text: str
-    confidence: float
+    confidence: float  # the calibrated probability that all of its claims hold
     heat_maps: list[Grid] | None = _on_request()  # one for each image
+
+
+class Finding(BaseModel):
+    present: bool
+    probability: float
+    side: Literal["left", "right", "bilateral"] | None = _on_request()
+
+
+class RawSentence(BaseModel):
+    section: Section
+    text: str
+    heat_maps: list[Grid] | None = _on_request()
     attention: list[WordAttention] | None = _on_request()
+
+
+class Raw(BaseModel):
+    """What the model wrote before the draft checks. It is for research, and is never served."""
+
+    sentences: list[RawSentence]
+    variants: list[str]
+
+    def __str__(self) -> str:
+        title = "Raw text, unchecked. It may deny what the model cannot see:"
+        return "\n\n".join(
+            [f"{title}\n{report_text(self.sentences)}", *_numbered("Raw variant", self.variants)]
+        )
 
 
 class Draft(BaseModel):
@@ -49,16 +76,20 @@ class Draft(BaseModel):
     report: str
     model: ModelName
     sentences: list[Sentence]
+    findings: dict[str, Finding] = {}  # those that were assessed
+    abnormal_probability: float | None = None
+    not_assessed: list[str] = []
     images: list[Image] = []  # in the order in which they were given
     variants: list[str] | None = _on_request()
+    raw: SkipJsonSchema[Raw | None] = _on_request()
     warnings: list[str] = []
     notice: str = NOTICE
 
     def __str__(self) -> str:
-        variants = [f"Variant {number}:\n{text}" for number, text in enumerate(self.variants or [], start=1)]
-        notes = [f"Warning: {warning}" for warning in self.warnings]
-        notes.append(f"{self.notice} Model {self.model.name}, version {self.model.version}.")
-        return "\n\n".join([self.report, *variants, "\n".join(notes)])
+        notes = [f"{self.notice} Model {self.model.name}, version {self.model.version}."]
+        notes += [f"Warning: {warning}" for warning in self.warnings]
+        extras = _numbered("Variant", self.variants or []) + ([str(self.raw)] if self.raw else [])
+        return "\n\n".join(["\n".join(notes), self.report, *extras])
 
 
 class Reason(BaseModel):
@@ -79,8 +110,20 @@ class Refused(BaseModel):
         return f"NO DRAFT ({self.reason.code}): {self.reason.message} This is not a normal result."
 
 
-def report_text(sentences: list[tuple[Section, str]]) -> str:
+class _Said(Protocol):
+    @property
+    def section(self) -> Section: ...
+    @property
+    def text(self) -> str: ...
+
+
+def report_text(sentences: Sequence[_Said]) -> str:
     """One line for each section that has any sentence."""
-    sections: tuple[Section, ...] = ("findings", "impression")
-    bodies = {name: " ".join(text for section, text in sentences if section == name) for name in sections}
+    bodies = {
+        name: " ".join(one.text for one in sentences if one.section == name) for name in get_args(Section)
+    }
     return "\n".join(f"{name.upper()}: {body}" for name, body in bodies.items() if body)
+
+
+def _numbered(title: str, texts: list[str]) -> list[str]:
+    return [f"{title} {number}:\n{text}" for number, text in enumerate(texts, start=1)]

@@ -1,24 +1,29 @@
-"""Where a model looked: Grad-CAM for each sentence, and attention for each word."""
+"""Where a network looked: Grad-CAM for each sentence, and attention for each word."""
 
 import math
 
 import torch
 from torch import Tensor
 
-from cxreport.inference.draft import Grid, Sentence, WordAttention
+from cxreport.inference.draft import Grid, RawSentence, WordAttention
+from cxreport.inference.writing import Line
 from cxreport.models.batching import EncodedStudy, collate_inputs, collate_targets
-from cxreport.models.contract import Written
+from cxreport.models.contract import ReportModel
 from cxreport.models.saved import SavedModel
 
 
-def explain(
-    saved: SavedModel, study: EncodedStudy, written: list[Written], sentences: list[Sentence]
-) -> None:
-    """Adds the maps to the sentences."""
+def raw_sentences(
+    saved: SavedModel, study: EncodedStudy, lines: list[Line], with_maps: bool
+) -> list[RawSentence]:
+    """Only a network has maps of its own."""
+    sentences = [RawSentence(section=line.section, text=line.text) for line in lines]
+    written = [line.written for line in lines if line.written]
+    if not (with_maps and written and isinstance(saved.model, ReportModel)):
+        return sentences
     features = torch.tensor(study.features, device=saved.device).float().requires_grad_()
     targets = collate_targets([[one.words for one in written]], [[one.section for one in written]])
     # cuDNN's recurrent layers have no backward pass in evaluation mode.
-    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+    with torch.backends.cudnn.flags(enabled=False):
         reading = saved.model.read(
             collate_inputs([study._replace(features=features)], saved.device),
             targets._make(tensor.to(saved.device) for tensor in targets),
@@ -28,6 +33,7 @@ def explain(
             if reading.attention is not None:
                 words = zip(saved.vocabulary.decode(one.words), reading.attention[0, index], strict=False)
                 sentence.attention = [WordAttention(word=word, maps=grids(maps)) for word, maps in words]
+    return sentences
 
 
 def grad_cam(score: Tensor, features: Tensor) -> Tensor:

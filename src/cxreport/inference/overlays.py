@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from cxreport.imaging.radiograph import Radiograph
 from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PixelRecipe
-from cxreport.inference.draft import Draft, Grid
+from cxreport.inference.draft import Draft, Grid, RawSentence, Sentence
 from cxreport.settings import Limits
 
 _SIDE = 512
@@ -32,7 +32,7 @@ def overlay(radiograph: Radiograph, grid: Grid, height: int = _SIDE) -> Image.Im
 def write_overlays(
     draft: Draft, images: Sequence[bytes | Path], folder: Path, limits: Limits | None = None
 ) -> None:
-    """For a draft that was made with heat maps: sentence-N.png, and words-N.png if the model attends."""
+    """For a draft that was made with heat maps: a PNG for each sentence, and for each raw one's words."""
     radiographs = [read_radiograph(image, PixelRecipe(size=_SIDE), limits or Limits()) for image in images]
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -40,14 +40,17 @@ def write_overlays(
         views = [overlay(*pair, height) for pair in zip(radiographs, grids, strict=True)]
         return _captioned(_sheet(views, len(views)), caption)
 
-    for number, sentence in enumerate(draft.sentences, start=1):
+    def write_sentence(sentence: Sentence | RawSentence, title: str, name: str) -> None:
         if sentence.heat_maps:
-            panel(sentence.heat_maps, f"AI draft: {sentence.text}", _SIDE).save(
-                folder / f"sentence-{number}.png"
-            )
-        if sentence.attention:
-            words = [panel(word.maps, word.word, _WORD_SIDE) for word in sentence.attention]
-            _sheet(words, columns=4).save(folder / f"words-{number}.png")
+            panel(sentence.heat_maps, f"{title}: {sentence.text}", _SIDE).save(folder / f"{name}.png")
+
+    for number, sentence in enumerate(draft.sentences, start=1):
+        write_sentence(sentence, "AI draft", f"sentence-{number}")
+    for number, raw in enumerate(draft.raw.sentences if draft.raw else [], start=1):
+        write_sentence(raw, "Raw text, unchecked", f"raw-sentence-{number}")
+        if raw.attention:
+            words = [panel(word.maps, word.word, _WORD_SIDE) for word in raw.attention]
+            _sheet(words, columns=4).save(folder / f"raw-words-{number}.png")
 
 
 def _sheet(pictures: list[Image.Image], columns: int) -> Image.Image:

@@ -2,55 +2,92 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-import torch
 
 from cxreport.errors import Refusal
-from cxreport.imaging.radiograph import Radiograph, View
-from cxreport.imaging.views import view_of
-from cxreport.inference.bundle import Bundle
-from cxreport.inference.draft import Draft, Image, ModelName, Refused, Section, Sentence, report_text
-from cxreport.inference.explanations import explain
+from cxreport.imaging.radiograph import View
+from cxreport.inference import explanations, writing
+from cxreport.inference.bundle import SHARED_ENCODER_FILE, Bundle
+from cxreport.inference.checks import Checked, check, not_assessed_line
+from cxreport.inference.draft import Draft, Finding, Image, ModelName, Raw, Refused, Sentence, report_text
+from cxreport.inference.screen import SCREEN_FILE, Screen
 from cxreport.inference.study import Study as Study
 from cxreport.inference.study import read_study
-from cxreport.models.batching import EncodedStudy, collate_inputs, collate_targets
-from cxreport.models.contract import FINDINGS, IMPRESSION, Written
+from cxreport.inference.writing import Line
+from cxreport.models.batching import EncodedStudy
+from cxreport.models.classifier import CLASSIFIER_FILE, Assessment, Classifier
+from cxreport.models.encoder import Encoder
 from cxreport.models.saved import SavedModel
 from cxreport.settings import Limits
 from cxreport.text.encoding import encode_indication
-from cxreport.text.tokens import detokenize
 
 SYNTHETIC = "This model was trained on synthetic phantoms. Its drafts say nothing about a real patient."
 
-_SECTIONS: dict[int, Section] = {FINDINGS: "findings", IMPRESSION: "impression"}
 _STUDIES_AT_ONCE = 16
 _IMAGES_AT_ONCE = 8
 
 
+class Seen(NamedTuple):
+    """A study that has been admitted and encoded."""
+
+    features: np.ndarray  # [V, K, D], from the shared encoder
+    own_features: np.ndarray  # from the model's
+    views: Sequence[View]
+    indication: str = ""
+    warnings: Sequence[str] = ()
+
+
+class Outcome(NamedTuple):
+    assessment: Assessment
+    raw: list[Line]
+    checked: Checked
+
+    @property
+    def raw_text(self) -> str:
+        return " ".join(line.text for line in self.raw)
+
+    @property
+    def served_text(self) -> str:
+        """Without the headings and the "Not assessed" line, which no reference has."""
+        return " ".join(sentence.text for sentence in self.checked.sentences)
+
+    @property
+    def withheld(self) -> tuple[int, int]:
+        """How many raw sentences are not served in any form, and how many there are."""
+        return self.checked.withheld + sum(not line.whole for line in self.raw), len(self.raw)
+
+
 @dataclass(frozen=True)
-class _Seen:
-    """A study that was read and encoded."""
-
-    study: Study
-    radiographs: list[Radiograph]
-    encoded: EncodedStudy
-
-
 class Predictor:
-    def __init__(self, saved: SavedModel, version: str, limits: Limits | None = None) -> None:
-        self.saved = saved
-        self.model_name = ModelName(name=saved.name, version=version)
-        self.limits = limits or Limits()
+    saved: SavedModel
+    classifier: Classifier
+    screen: Screen
+    shared_encoder_file: Path
+    version: str = "unregistered"
+    limits: Limits = Limits()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def load(cls, folder: Path | str, device: str | None = None, limits: Limits | None = None) -> Self:
         """Loads a bundle, on a GPU if there is one and `device` names no other."""
         bundle = Bundle.open(Path(folder)).verify()
-        return cls(SavedModel.load(bundle.folder, device), bundle.version, limits)
+        shared = bundle.folder / SHARED_ENCODER_FILE
+        return cls(
+            SavedModel.load(bundle.folder, device, shared),
+            Classifier.load(bundle.folder / CLASSIFIER_FILE),
+            Screen.load(bundle.folder / SCREEN_FILE),
+            shared,
+            bundle.version,
+            limits or Limits(),
+        )
+
+    @property
+    def model_name(self) -> ModelName:
+        return ModelName(name=self.saved.name, version=self.version)
 
     def predict(self, studies: Iterable[Study]) -> list[Draft | Refused]:
         """One result for each study, in order. A bad study is refused alone."""
@@ -61,87 +98,94 @@ class Predictor:
         waiting = iter(studies)
         while batch := list(islice(waiting, _STUDIES_AT_ONCE)):
             seen = [self._see(study) for study in batch]
-            reports = iter(self.write([one.encoded for one in seen if isinstance(one, _Seen)]))
-            for one in seen:
-                yield self._draft(one, next(reports)) if isinstance(one, _Seen) else one
+            outcomes = iter(self.write([one for one in seen if isinstance(one, Seen)]))
+            for study, one in zip(batch, seen, strict=True):
+                yield self._draft(study, one, next(outcomes)) if isinstance(one, Seen) else one
 
-    @torch.inference_mode()
-    def write(self, studies: Sequence[EncodedStudy]) -> list[list[Written]]:
-        """The model's raw text for studies that are already encoded."""
-        return self.saved.model.write(collate_inputs(studies, self.saved.device)) if studies else []
-
-    def encode(self, pixels: np.ndarray) -> np.ndarray:
-        parts = np.split(pixels, range(_IMAGES_AT_ONCE, len(pixels), _IMAGES_AT_ONCE))
-        return np.concatenate([self.saved.encoder.features(part) for part in parts])
+    def write(self, studies: Sequence[Seen]) -> list[Outcome]:
+        """Everything after the encoder. Evaluation comes in here, with stored features."""
+        assessments = [self.classifier.assess(one.features, one.views) for one in studies]
+        reports = writing.write(self.saved, [self._for_model(one) for one in studies], assessments)
+        return [
+            Outcome(assessment, raw, _checked(raw, assessment, study))
+            for study, assessment, raw in zip(studies, assessments, reports, strict=True)
+        ]
 
     def warm_up(self) -> None:
         """Runs every network once, and raises if one cannot run."""
         size = self.saved.pixels.size
         noise = np.random.default_rng(0).integers(256, size=(1, size, size), dtype=np.uint8)
-        self.write([EncodedStudy(self.encode(noise), ["frontal"])])
+        self.write(
+            [Seen(_encode(self._shared_encoder, noise), _encode(self.saved.encoder, noise), ["frontal"])]
+        )
 
-    def _see(self, study: Study) -> _Seen | Refused:
+    @cached_property
+    def _shared_encoder(self) -> Encoder:
+        if self.saved.frozen_encoder:
+            return self.saved.encoder
+        return Encoder.load(self.shared_encoder_file).to(self.saved.device)
+
+    def _see(self, study: Study) -> Seen | Refused:
         try:
             radiographs = read_study(study, self.saved.pixels, self.limits)
-            views: list[View] = [view_of(radiograph) for radiograph in radiographs]
-            if "frontal" not in views:
-                raise Refusal(
-                    "no_frontal_view", "The study has no frontal view. Send the PA or AP image too."
-                )
+            features, views, doubts = self.screen.admit(radiographs, partial(_encode, self._shared_encoder))
         except Refusal as refusal:
             return Refused.of(refusal)
-        features = self.encode(np.stack([radiograph.pixels for radiograph in radiographs]))
-        indication = encode_indication(study.indication, self.saved.vocabulary, self.saved.text)
-        return _Seen(study, radiographs, EncodedStudy(features, views, indication))
+        own = features
+        if not self.saved.frozen_encoder:
+            own = _encode(self.saved.encoder, np.stack([one.pixels for one in radiographs]))
+        warnings = (
+            [SYNTHETIC] * self.saved.synthetic
+            + doubts
+            + [text for one in radiographs for text in one.warnings]
+        )
+        return Seen(features, own, views, study.indication, list(dict.fromkeys(warnings)))
 
-    def _draft(self, seen: _Seen, written: list[Written]) -> Draft | Refused:
-        written = _whole(written)
-        if not written:
-            return Refused.of(Refusal("no_text", "The model wrote no whole sentence for this study."))
-        sentences = [
-            Sentence(section=section, text=text, confidence=confidence)
-            for (section, text), confidence in zip(
-                self._texts(written), self._confidences(seen.encoded, written), strict=True
-            )
-        ]
-        if seen.study.heat_maps:
-            explain(self.saved, seen.encoded, written, sentences)
-        warnings = [SYNTHETIC] * self.saved.synthetic + [
-            text for one in seen.radiographs for text in one.warnings
-        ]
-        return Draft(
-            report=report_text(self._texts(written)),
+    def _for_model(self, seen: Seen) -> EncodedStudy:
+        indication = encode_indication(seen.indication, self.saved.vocabulary, self.saved.text)
+        return EncodedStudy(seen.own_features, seen.views, indication)
+
+    def _draft(self, study: Study, seen: Seen, outcome: Outcome) -> Draft:
+        assessment, raw, checked = outcome
+        draft = Draft(
+            report=_report(checked),
             model=self.model_name,
-            sentences=sentences,
-            images=[Image.model_validate({"view": view}) for view in seen.encoded.views],
-            variants=self._variants(seen) if seen.study.variants else None,
-            warnings=list(dict.fromkeys(warnings)),
+            sentences=[
+                Sentence(section=one.section, text=one.text, confidence=round(one.confidence, 3))
+                for one in checked.sentences
+            ],
+            findings={
+                finding: Finding(present=one.present, probability=one.probability, side=one.side)
+                for finding, one in assessment.decisions.items()
+            },
+            abnormal_probability=assessment.abnormal_probability,
+            not_assessed=checked.not_assessed,
+            images=[Image(view=view) for view in seen.views],
+            warnings=list(seen.warnings),
         )
-
-    def _texts(self, written: list[Written]) -> list[tuple[Section, str]]:
-        return [
-            (_SECTIONS[one.section], detokenize(self.saved.vocabulary.decode(one.words))) for one in written
-        ]
-
-    @torch.inference_mode()
-    def _confidences(self, study: EncodedStudy, written: list[Written]) -> list[float]:
-        """The geometric mean of each sentence's word probabilities."""
-        targets = collate_targets([[one.words for one in written]], [[one.section for one in written]])
-        device = self.saved.device
-        reading = self.saved.model.read(
-            collate_inputs([study], device), targets._make(t.to(device) for t in targets)
-        )
-        totals = reading.log_probabilities[0].sum(-1).tolist()
-        return [
-            round(np.exp(total / (len(one.words) + 1)), 3) for total, one in zip(totals, written, strict=True)
-        ]
-
-    @torch.inference_mode()
-    def _variants(self, seen: _Seen) -> list[str]:
-        inputs = collate_inputs([seen.encoded], self.saved.device)
-        [reports] = self.saved.model.variants(inputs, seen.study.variants, seed=0)
-        return [report_text(self._texts(_whole(report))) for report in reports]
+        others = []
+        if study.variants:
+            others = writing.variants(self.saved, self._for_model(seen), assessment, study.variants)
+            draft.variants = [_report(_checked(other, assessment, seen)) for other in others]
+        if study.heat_maps:
+            for sentence, one in zip(draft.sentences, checked.sentences, strict=True):
+                sentence.heat_maps = explanations.grids(
+                    self.classifier.evidence(seen.features, seen.views, one.claims)
+                )
+        if study.raw:
+            sentences = explanations.raw_sentences(self.saved, self._for_model(seen), raw, study.heat_maps)
+            draft.raw = Raw(sentences=sentences, variants=[report_text(other) for other in others])
+        return draft
 
 
-def _whole(written: list[Written]) -> list[Written]:
-    return [sentence for sentence in written if sentence.finished and sentence.words]
+def _encode(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:
+    parts = np.split(pixels, range(_IMAGES_AT_ONCE, len(pixels), _IMAGES_AT_ONCE))
+    return np.concatenate([encoder.features(part) for part in parts])
+
+
+def _checked(raw: list[Line], assessment: Assessment, seen: Seen) -> Checked:
+    return check([(line.section, line.text) for line in raw if line.whole], assessment.decisions, seen.views)
+
+
+def _report(checked: Checked) -> str:
+    return f"{report_text(checked.sentences)}\n{not_assessed_line(checked.not_assessed)}".lstrip()

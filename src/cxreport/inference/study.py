@@ -22,6 +22,8 @@ class Study:
     variants: int = 0
     """How many other wordings to write."""
     heat_maps: bool = False
+    raw: bool = False
+    """Also gives the model's text as it was before the draft checks."""
 
 
 def read_study(study: Study, recipe: PixelRecipe, limits: Limits) -> list[Radiograph]:

@@ -60,7 +60,10 @@ class Probe:
         for kind, weights, bias in zip(VIEWS, self.weights, self.bias, strict=True):
             images = features[[view == kind for view in views]].float()
             if len(images):
-                rows.append(torch.cat(describe(images), -1).mean(0) @ torch.from_numpy(weights) + torch.from_numpy(bias))
+                rows.append(
+                    torch.cat(describe(images), -1).mean(0) @ torch.from_numpy(weights)
+                    + torch.from_numpy(bias)
+                )
             else:
                 rows.append(torch.zeros(len(bias)))
         return torch.stack(rows).unflatten(1, (3, -1))
@@ -84,12 +87,16 @@ class Calibration:
         competent = self.competent[case]
         chances = probabilities(scores[:, 0], self.slopes[case], self.intercepts[case])
         decided = present(chances * competent, *self.thresholds[case])
-        sides = softmax(np.einsum("sf,fst->ft", scores[0, 1:], self.side_slopes) + self.side_intercepts, axis=1)
+        sides = softmax(
+            np.einsum("sf,fst->ft", scores[0, 1:], self.side_slopes) + self.side_intercepts, axis=1
+        )
         decisions = {
             KNOWN[index]: Decision(
                 bool(decided[index]),
                 round(float(chances[index]), 3),
-                SIDES[sides[index].argmax()] if decided[index] and sides[index].max() >= _SURE_OF_SIDE else None,
+                SIDES[sides[index].argmax()]
+                if decided[index] and sides[index].max() >= _SURE_OF_SIDE
+                else None,
             )
             for index in np.flatnonzero(competent)
         }
@@ -127,7 +134,9 @@ class Classifier:
         scores = self.probe.scores(torch.from_numpy(features), views)
         return self.calibration.assess(scores.numpy(), "lateral" in views)
 
-    def evidence(self, features: np.ndarray, views: Sequence[str], claims: Sequence[tuple[str, bool]]) -> Tensor:
+    def evidence(
+        self, features: np.ndarray, views: Sequence[str], claims: Sequence[tuple[str, bool]]
+    ) -> Tensor:
         """[V, K]: how much each region, by differing from the typical one, speaks for the claims."""
         seen = torch.from_numpy(features).float().requires_grad_()
         slopes = torch.from_numpy(self.calibration.slopes[int("lateral" in views)])
@@ -138,7 +147,10 @@ class Classifier:
         return (gradient * (seen.detach() - typical)).sum(-1).relu()
 
     def save(self, file: Path) -> None:
-        arrays = {name: np.ascontiguousarray(array) for name, array in (vars(self.probe) | vars(self.calibration)).items()}
+        arrays = {
+            name: np.ascontiguousarray(array)
+            for name, array in (vars(self.probe) | vars(self.calibration)).items()
+        }
         save_file(arrays, file, {"classifier": json.dumps({"format": FORMAT, "findings": KNOWN})})
 
     @classmethod

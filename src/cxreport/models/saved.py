@@ -15,6 +15,8 @@ from cxreport.imaging.settings import PixelRecipe
 from cxreport.models.catalog import build_model
 from cxreport.models.contract import ReportModel
 from cxreport.models.encoder import ENCODER_FILE, Blueprint, Encoder, best_device
+from cxreport.models.grounded import NAME as GROUNDED
+from cxreport.models.grounded import Grounded
 from cxreport.models.settings import ModelsSettings
 from cxreport.text.settings import TextSettings
 from cxreport.text.vocabulary import Vocabulary
@@ -26,7 +28,7 @@ DESCRIPTION_FILE, WEIGHTS_FILE, VOCABULARY_FILE = "model.json", "weights.safeten
 @dataclass(frozen=True)
 class SavedModel:
     name: str
-    model: ReportModel
+    model: ReportModel | Grounded
     settings: ModelsSettings
     vocabulary: Vocabulary
     text: TextSettings
@@ -34,10 +36,7 @@ class SavedModel:
     synthetic: bool
     encoder_file: Path
     frozen_encoder: bool  # True if the encoder is the workspace's shared one, which `save` does not copy
-
-    @property
-    def device(self) -> torch.device:
-        return next(self.model.parameters()).device
+    device: torch.device | str = "cpu"
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -48,18 +47,18 @@ class SavedModel:
         description = {
             "format": FORMAT,
             "name": self.name,
-            "settings": self.settings.of(self.name).model_dump(mode="json", exclude={"fit"}),
+            "settings": getattr(self.settings, self.name).model_dump(mode="json", exclude={"fit"}),
             "text": self.text.model_dump(mode="json"),
             "pixels": self.pixels.model_dump(mode="json"),
             "synthetic": self.synthetic,
             "frozen_encoder": self.frozen_encoder,
         }
         (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2) + "\n")
-        # Copied, since safetensors refuses tensors that share memory, as tied weights do.
-        weights = {
-            name: tensor.cpu().contiguous().clone() for name, tensor in self.model.state_dict().items()
-        }
-        save_file(weights, folder / WEIGHTS_FILE)
+        if isinstance(self.model, Grounded):
+            self.model.save(folder / WEIGHTS_FILE)
+        else:  # copied, since safetensors refuses tensors that share memory, as tied weights do
+            weights = {name: one.cpu().contiguous().clone() for name, one in self.model.state_dict().items()}
+            save_file(weights, folder / WEIGHTS_FILE)
         self.vocabulary.save(folder / VOCABULARY_FILE)
         if not self.frozen_encoder and self.encoder_file != folder / ENCODER_FILE:
             shutil.copyfile(self.encoder_file, folder / ENCODER_FILE)
@@ -77,13 +76,19 @@ class SavedModel:
         name = description["name"]
         settings = ModelsSettings.model_validate({name: description["settings"]})
         vocabulary = Vocabulary.load(folder / VOCABULARY_FILE)
-        regions, width = Blueprint.read(encoder_file).shape
-        with torch.random.fork_rng(devices=[]):
-            model = build_model(name, settings, vocabulary, width, regions)
-        model.load_state_dict(load_file(folder / WEIGHTS_FILE))
+        device = device or best_device()
+        model: ReportModel | Grounded
+        if name == GROUNDED:
+            model = Grounded.load(folder / WEIGHTS_FILE)
+        else:
+            regions, width = Blueprint.read(encoder_file).shape
+            with torch.random.fork_rng(devices=[]):
+                model = build_model(name, settings, vocabulary, width, regions)
+            model.load_state_dict(load_file(folder / WEIGHTS_FILE))
+            model.to(device).eval()
         return cls(
             name,
-            model.to(device or best_device()).eval(),
+            model,
             settings,
             vocabulary,
             TextSettings.model_validate(description["text"]),
@@ -91,4 +96,5 @@ class SavedModel:
             description["synthetic"],
             encoder_file,
             description["frozen_encoder"],
+            device,
         )

@@ -64,7 +64,20 @@ class OrthogonalSettings(NetworkSettings):
     beam: PositiveInt = 5
 
 
+class GroundedSettings(Settings):
+    min_patients: PositiveInt = 3
+    """A sentence is used once this many training patients' reports have it, word for word."""
+    sentences: PositiveInt = 600
+    """The most sentences to compose from."""
+    penalty: PositiveFloat = 5
+    """The ridge penalty. The higher it is, the less the wording depends on the image."""
+    length: PositiveFloat = 1
+    """The length of the findings, against what a radiologist would be expected to write."""
+
+
 class ModelsSettings(Settings):
+    grounded: GroundedSettings = GroundedSettings()
+    """Our own: the classifier's findings, in the archive's sentences."""
     vti: VtiSettings = VtiSettings()
     """Variational topic inference."""
     orthogonal: OrthogonalSettings = OrthogonalSettings()
@@ -75,7 +88,8 @@ class ModelsSettings(Settings):
     """A baseline: the whole report, with attention over the images."""
 
     def of(self, name: str) -> NetworkSettings:
-        known = type(self).model_fields
-        if name not in known:
-            raise CxreportError(f"There is no model '{name}'. Choose from {', '.join(known)}.")
-        return getattr(self, name)
+        """The settings of a network, which is any model but grounded."""
+        networks = {name: own for name, own in self if isinstance(own, NetworkSettings)}
+        if name not in networks:
+            raise CxreportError(f"There is no network '{name}'. Choose from {', '.join(networks)}.")
+        return networks[name]

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cxreport import console
+from cxreport.inference.bundle import COMPETENCE
 from cxreport.models.classifier import CLASSIFIER_FILE, Classifier, Probe
 from cxreport.params import Params
 from cxreport.stages import encode, prepare
 from cxreport.training.calibrating import Scored, calibrate
 from cxreport.training.probing import Examples, fit_probe, labels_of
 from cxreport.workspace import Workspace
-
-COMPETENCE_FILE = "competence.json"
 
 
 def run(workspace: Workspace, params: Params) -> None:
@@ -26,7 +25,7 @@ def run(workspace: Workspace, params: Params) -> None:
         case: {finding: one.model_dump() | {"assessed": one.shown} for finding, one in findings.items()}
         for case, findings in {"frontal_only": alone, "with_lateral": with_lateral}.items()
     }
-    (folder / COMPETENCE_FILE).write_text(json.dumps(record, indent=2) + "\n")
+    (folder / COMPETENCE).write_text(json.dumps(record, indent=2) + "\n")
     shown = [finding for finding, one in with_lateral.items() if one.shown]
     console.say(f"Shown to be detected, and so assessed in drafts: {', '.join(shown) or 'no finding'}.")
 

@@ -48,15 +48,18 @@ def scorecard(workspace: Workspace, model: str) -> Scorecard:
 
 def comparison(models: list[Evidence], studies: pd.DataFrame) -> Comparison:
     """Sets each model against its own shuffled control, the shared controls and the other models."""
-    drafted, shuffled = [], []
+    drafted, served, shuffled = [], [], []
     for each in models:
         if each.studies != list(studies["study"]) or each.protocol != models[0].protocol:
             raise CxreportError(f"The evaluation of {each.model} is out of date. Run `cxreport run`.")
         control = System(f"{each.model}_shuffled", each.shuffled_drafts, labels=each.labels["shuffled"])
         rivals = [other.model for other in models if other is not each]
         drafted.append(System(each.model, each.drafts, [control.name, *controls.NAMES, *rivals]))
+        served.append(
+            System(f"{each.model}_served", each.served, facts={"sentences_withheld": each.withheld})
+        )
         shuffled.append(control)
-    systems = [*drafted, *shuffled, *(System(name, list(studies[name])) for name in controls.NAMES)]
+    systems = [*drafted, *served, *shuffled, *(System(name, list(studies[name])) for name in controls.NAMES)]
     return Comparison(models[0].protocol, models[0].references, models[0].patients, systems, traits(studies))
 
 

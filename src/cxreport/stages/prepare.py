@@ -76,7 +76,9 @@ def split(workspace: Workspace, name: str) -> pd.DataFrame:
     """One split's texts, with each study's patient, images and views."""
     from cxreport.stages import ingest
 
-    rows = texts(workspace).merge(ingest.studies(workspace)[["study", "patient", "images", "views"]], on="study")
+    rows = texts(workspace).merge(
+        ingest.studies(workspace)[["study", "patient", "images", "views"]], on="study"
+    )
     return rows[rows["split"] == name]
 
 

@@ -1,4 +1,4 @@
-"""Trains one model on the training split. Part of that split is set aside, to stop on and to choose by."""
+"""Trains one model on the training split. A network has part of it set aside, to stop on and to choose by."""
 
 import os
 from collections.abc import Sequence
@@ -10,14 +10,60 @@ import pandas as pd
 from cxreport import console
 from cxreport.errors import CxreportError
 from cxreport.imaging.settings import PixelRecipe
+from cxreport.models.grounded import NAME as GROUNDED
+from cxreport.models.saved import SavedModel
 from cxreport.params import Params
 from cxreport.stages import encode, ingest, prepare
 from cxreport.training.batches import TrainingData, TrainingStudy
+from cxreport.training.wording import Report, fit_grounded
 from cxreport.workspace import Workspace
 
 
 def run(workspace: Workspace, params: Params, model: str) -> None:
-    from cxreport.training.job import Job  # late: Lightning takes seconds, and `set_aside` needs none
+    if model == GROUNDED:
+        _fit_grounded(workspace, params)
+    else:
+        _train_network(workspace, params, model)
+
+
+def _fit_grounded(workspace: Workspace, params: Params) -> None:
+    """It is solved in closed form, so it has nothing to stop early, to resume or to draw a curve of."""
+    rows, summary, vocabulary = (
+        prepare.split(workspace, "train"),
+        ingest.summary(workspace),
+        prepare.vocabulary(workspace),
+    )
+    reports = [
+        Report(
+            row.patient,
+            [
+                (int(section), tuple(words.tolist()))
+                for section, words in zip(row.sections, row.words, strict=True)
+            ],
+        )
+        for row in rows.itertuples()
+    ]
+    embeddings = encode.embeddings(workspace).loc[rows["study"]].to_numpy()
+    model = fit_grounded(reports, embeddings, vocabulary, params.models.grounded)
+    SavedModel(
+        name=GROUNDED,
+        model=model,
+        settings=params.models,
+        vocabulary=vocabulary,
+        text=params.text,
+        pixels=PixelRecipe.model_validate(summary["pixels"]),
+        synthetic=summary["synthetic"],
+        encoder_file=encode.encoder_file(workspace),
+        frozen_encoder=True,
+    ).save(workspace.output("train", GROUNDED))
+    workspace.output("curves", GROUNDED).mkdir(parents=True, exist_ok=True)
+    console.say(
+        f"Fitted grounded on {len(rows):,} studies. It composes from {len(model.sentences):,} sentences."
+    )
+
+
+def _train_network(workspace: Workspace, params: Params, model: str) -> None:
+    from cxreport.training.job import Job  # late: Lightning takes seconds
 
     training, held_out = _studies(workspace)
     summary = ingest.summary(workspace)
@@ -50,11 +96,9 @@ def set_aside(texts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _studies(workspace: Workspace) -> tuple[list[TrainingStudy], list[TrainingStudy]]:
-    texts = prepare.texts(workspace).merge(
-        ingest.studies(workspace)[["study", "images", "views"]], on="study"
-    )
-    held_out = set_aside(texts)
-    training = texts[texts["split"] == "train"].drop(held_out.index)
+    rows = prepare.split(workspace, "train")
+    held_out = set_aside(rows)
+    training = rows.drop(held_out.index)
     return _as_studies(training), _as_studies(held_out)
 
 

@@ -13,7 +13,9 @@ from cxreport.training.settings import ClassifySettings
 
 FEWEST_POSITIVES = 20
 LOWEST_AUROC = 0.6  # for the lower end of its 95% interval
+LOWEST_RECALL = 0.1  # a finding that is hardly ever named would be denied whatever the image showed
 
+_FEWEST_STUDIES = 100  # to set thresholds on
 _RESAMPLES = 400
 _THRESHOLDS = np.append(np.arange(0.1, 0.4, 0.01), np.arange(0.4, 1, 0.05))
 
@@ -32,10 +34,13 @@ class Competence(BaseModel):
     positives: int
     auroc: float | None = None
     lower_bound: float | None = None
+    recall: float | None = None  # at the thresholds in use
 
     @property
     def shown(self) -> bool:
-        return self.lower_bound is not None and self.lower_bound > LOWEST_AUROC
+        return (self.lower_bound or 0) > LOWEST_AUROC and (
+            self.recall is None or self.recall >= LOWEST_RECALL
+        )
 
 
 def calibrate(scored: Scored, settings: ClassifySettings) -> tuple[Calibration, list[dict[str, Competence]]]:
@@ -53,25 +58,48 @@ def calibrate(scored: Scored, settings: ClassifySettings) -> tuple[Calibration, 
                 record = _competence(scores @ slopes[case, : case + 1, index], labels, studies.patients)
             if case and not record.shown and records[0][finding].shown:  # the lateral is then left unread
                 slopes[1, :, index], intercepts[1, index] = slopes[0, :, index], intercepts[0, index]
-                record = records[0][finding]
+                record = records[0][finding].model_copy()
             records[case][finding] = record
 
-    competent = np.array([[record.shown for record in case.values()] for case in records])
-    abnormal, thresholds = [], []
-    for case in range(2):
-        studies = scored.only(scored.has_lateral) if case and _enough_rows(scored.has_lateral) else scored
-        chances = probabilities(studies.scores[:, :, 0], slopes[case], intercepts[case]) * competent[case]
-        abnormal.append(_abnormal(chances, studies.labels[:, 0] & competent[case]))
-        thresholds.append([*_operating_point(chances, studies.labels[:, 0], settings), settings.other_findings_threshold])
-    return Calibration(competent, slopes, intercepts, np.array(abnormal), np.array(thresholds), *_sides(scored)), records
+    competent, abnormal, thresholds = [], [], []
+    for case, own in enumerate(records):
+        studies = (
+            scored.only(scored.has_lateral)
+            if case and scored.has_lateral.sum() >= _FEWEST_STUDIES
+            else scored
+        )
+        chances, labels = (
+            probabilities(studies.scores[:, :, 0], slopes[case], intercepts[case]),
+            studies.labels[:, 0],
+        )
+        thresholds.append(_settle(chances, labels, list(own.values()), settings))
+        competent.append([record.shown for record in own.values()])
+        abnormal.append(_abnormal(chances * competent[-1], labels & competent[-1]))
+    calibration = Calibration(
+        np.array(competent), slopes, intercepts, np.array(abnormal), np.array(thresholds), *_sides(scored)
+    )
+    return calibration, records
+
+
+def _settle(
+    chances: np.ndarray, labels: np.ndarray, records: list[Competence], settings: ClassifySettings
+) -> tuple[float, float, float]:
+    """Finds the thresholds and each finding's recall, and again whenever a finding drops out for that."""
+    while True:
+        competent = np.array([record.shown for record in records])
+        thresholds = (
+            *_operating_point(chances * competent, labels, settings),
+            settings.other_findings_threshold,
+        )
+        found = (present(chances * competent, *thresholds) & labels).sum(0)
+        for index in np.flatnonzero(competent):
+            records[index].recall = round(float(found[index] / max(labels[:, index].sum(), 1)), 3)
+        if sum(record.shown for record in records) == competent.sum():
+            return thresholds
 
 
 def _enough(labels: np.ndarray) -> bool:
     return min(labels.sum(), (~labels).sum()) >= FEWEST_POSITIVES
-
-
-def _enough_rows(rows: np.ndarray) -> bool:
-    return rows.sum() >= 2 * FEWEST_POSITIVES
 
 
 def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +119,10 @@ def _competence(scores: np.ndarray, labels: np.ndarray, patients: np.ndarray) ->
         return (weights * below)[positive].sum() / max(weights[positive].sum() * below[-1], 1)
 
     random, count = np.random.default_rng(0), patients.max() + 1
-    resampled = [auroc(np.bincount(random.integers(count, size=count), minlength=count)[patients]) for _ in range(_RESAMPLES)]
+    resampled = [
+        auroc(np.bincount(random.integers(count, size=count), minlength=count)[patients])
+        for _ in range(_RESAMPLES)
+    ]
     return Competence(
         positives=labels.sum(),
         auroc=round(auroc(np.ones(len(labels))), 3),
@@ -107,7 +138,9 @@ def _abnormal(chances: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     return slope, intercept
 
 
-def _operating_point(chances: np.ndarray, labels: np.ndarray, settings: ClassifySettings) -> tuple[float, float]:
+def _operating_point(
+    chances: np.ndarray, labels: np.ndarray, settings: ClassifySettings
+) -> tuple[float, float]:
     """The thresholds with the best clinical score, among those that leave enough normal studies clean."""
     chances, labels = chances[:, : len(ABNORMAL)], labels[:, : len(ABNORMAL)]
     normal = ~labels.any(1)

@@ -57,13 +57,19 @@ def fit_probe(examples: Examples, store: ArrayStore) -> tuple[Probe, np.ndarray]
             continue
         keys = [keys[row] for row in rows]
         sample = keys[:: -(-len(keys) // _SAMPLED_STUDIES)]
-        centre, projection = _components([torch.cat(blocks) for blocks in zip(*_described(sample, store), strict=True)])
-        chunks = console.track(_described(keys, store), f"Reading {kind} views", -(-len(keys) // _STUDIES_AT_ONCE))
+        centre, projection = _components(
+            [torch.cat(blocks) for blocks in zip(*_described(sample, store), strict=True)]
+        )
+        chunks = console.track(
+            _described(keys, store), f"Reading {kind} views", -(-len(keys) // _STUDIES_AT_ONCE)
+        )
         inputs = torch.cat([(torch.cat(blocks, 1) - centre) @ projection for blocks in chunks])
         weights, scores[rows, index] = _ridge(inputs, targets[rows], examples.folds[rows])
         probe.weights[index] = projection @ weights
         probe.bias[index] = -centre @ projection @ weights
-        probe.typical[index] = store.get([own[0] for own in sample[:_STUDIES_AT_ONCE]]).mean(0, dtype=np.float32)
+        probe.typical[index] = store.get([own[0] for own in sample[:_STUDIES_AT_ONCE]]).mean(
+            0, dtype=np.float32
+        )
     return probe, scores.reshape(len(targets), len(VIEWS), 3, -1)
 
 
@@ -79,13 +85,18 @@ def _described(keys: Sequence[Sequence[str]], store: ArrayStore) -> Iterator[lis
 def _components(blocks: list[Tensor]) -> tuple[Tensor, Tensor]:
     """The centre [W] and the projection [W, components]. Every block weighs the same, whatever its width."""
     scale = torch.cat(
-        [1 / (block.std(0) + 1e-3 * block.std() + 1e-9) / (len(blocks) * block.shape[1]) ** 0.5 for block in blocks]
+        [
+            1 / (block.std(0) + 1e-3 * block.std() + 1e-9) / (len(blocks) * block.shape[1]) ** 0.5
+            for block in blocks
+        ]
     )
     sample = torch.cat(blocks, 1)
     centre = sample.mean(0)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        _, _, directions = torch.svd_lowrank((sample - centre) * scale, min(_COMPONENTS, *sample.shape), niter=1)
+        _, _, directions = torch.svd_lowrank(
+            (sample - centre) * scale, min(_COMPONENTS, *sample.shape), niter=1
+        )
     return centre, scale[:, None] * directions
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from cxreport.text.labeler import mentions
 
 from cxreport.data.phantoms import frontal, report
 from cxreport.data.phantoms.study import phantom_study
 from cxreport.data.phantoms.subject import Drawn, Patient
+from cxreport.text.labeler import mentions
 
 FINDINGS = {
     "cardiomegaly": "Cardiomegaly",
