@@ -42,7 +42,8 @@ def write_plots(card: Scorecard, curves: Mapping[str, Path], folder: Path) -> No
         histograms[model] = system.lengths
         f1 = {name: scores["f1"].value for name, scores in system.findings.items() if "f1" in scores}
         _write_csv({"finding": list(f1), "f1": list(f1.values())}, folder / "findings" / f"{model}.csv")
-        shutil.copytree(curves[model], folder / "training" / model, copy_function=shutil.copyfile)
+        if curves[model].exists():
+            shutil.copytree(curves[model], folder / "training" / model, copy_function=shutil.copyfile)
     for name, counts in histograms.items():
         shares, edges = length_shares(counts)
         _write_csv({"words": edges[:-1], "share": shares}, folder / "lengths" / f"{name}.csv")

@@ -1,5 +1,6 @@
 """Trains one model on the training split. A network has part of it set aside, to stop on and to choose by."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from cxreport import console
+from cxreport import atomic, console
 from cxreport.errors import CxreportError
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.models.grounded import NAME as GROUNDED
@@ -56,7 +57,8 @@ def _fit_grounded(workspace: Workspace, params: Params) -> None:
         encoder_file=encode.encoder_file(workspace),
         frozen_encoder=True,
     ).save(workspace.output("train", GROUNDED))
-    workspace.output("curves", GROUNDED).mkdir(parents=True, exist_ok=True)
+    facts = {"sentences": len(model.sentences), "n_grams": len(model.worth)}
+    atomic.write_text(workspace.output("curves", GROUNDED) / "metrics.json", json.dumps(facts))
     console.say(
         f"Fitted grounded on {len(rows):,} studies. It composes from {len(model.sentences):,} sentences."
     )
