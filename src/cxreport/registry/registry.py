@@ -99,7 +99,7 @@ class Registry:
         lines = ["There is no champion: the gate refused every model."]
         for version in newest.values():
             lines += [f"  {version}:", *(f"    {reason}" for reason in verdicts[version.number].reasons)]
-        lines.append(f'To use one anyway: cxreport promote {next(iter(newest))} --force --reason "WHY"')
+        lines.append('To use the best one anyway: cxreport promote --force --reason "WHY"')
         return "\n".join(lines)
 
     def add(self, bundle: Bundle, evidence: Path) -> Version:

@@ -40,7 +40,6 @@ def run(workspace: Workspace, params: Params) -> None:
         evidence["validation"], list(validation["public_id"]), lambda row: store.get(images[row]), synthetic
     )
     atomic.write_text(folder / "gallery.html", gallery)
-    print(table(workspace))
 
 
 def table(workspace: Workspace) -> str:
