@@ -60,11 +60,10 @@ def test_a_password_is_kept_out_of_the_settings(database):
         MonitorSettings(database=database)
 
 
-def test_feedback_comes_back_with_its_drafts_device_and_the_later_replaces_the_earlier(url):
+def test_feedback_comes_back_with_its_drafts_device_and_only_the_first_counts(url):
     log = PredictionLog(url)
-    log.add_feedback(Feedback(id="day-1", edit_rate=0.9, removed=["Edema"]))
-    log.add_feedback(Feedback(id="day-1", edit_rate=0.25, added=["Pleural Effusion", "Jane Doe"]))
-    log.add_feedback(Feedback(id="day-2", edit_rate=0))
+    log.append([Feedback(id="day-1", edit_rate=0.25, added=["Pleural Effusion", "Jane Doe"])])
+    log.append([Feedback(id="day-1", edit_rate=0.9, removed=["Edema"]), Feedback(id="day-2", edit_rate=0)])
     log.append([entry(1, device="agfa-0a1b2c"), entry(2, version=2)])
     [row] = log.read(Rows({"version": 1}, feedback=True)).to_dict("records")
     assert (row["device"], row["edit_rate"]) == ("agfa-0a1b2c", 0.25)

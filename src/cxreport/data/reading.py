@@ -68,15 +68,18 @@ def read_study(job: Job, recipe: PixelRecipe, limits: Limits) -> Done:
         synthetic=any(tag.synthetic for tag in tags),
         age=next((tag.age for tag in tags if tag.age is not None), None),
         sex=next((tag.sex for tag in tags if tag.sex), None),
-        device=next(filter(None, map(_device, tags)), None),
+        device=device_of(tags),
         year=next((int(tag.study_date[:4]) for tag in tags if tag.study_date), None),
     )
     return Done(reading, decoded, pixels)
 
 
-def _device(tags: Tags) -> str | None:
-    """As the header has it, since serving reports it so, unless it holds one of the header's identifiers."""
-    return tags.device if tags.device and scrub(tags.device, tags.identifiers) == scrub(tags.device) else None
+def device_of(headers: list[Tags]) -> str | None:
+    """A study's device, for ingestion and serving alike, unless it holds one of the header's identifiers."""
+    for tags in headers:
+        if tags.device and scrub(tags.device, tags.identifiers) == scrub(tags.device):
+            return tags.device
+    return None
 
 
 def _sections(text: Text, tags: list[Tags], limits: Limits) -> tuple[str, str, str]:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from cxreport.data.reading import device_of
 from cxreport.data.site_key import SiteKey
 from cxreport.errors import Refusal
 from cxreport.gateway.admission import Budget
@@ -67,7 +68,7 @@ class Drafting:
             model.version,
             patient=self._pseudonym("patient", [tags.patient_id for tags in headers]),
             accession=self._pseudonym("accession", [tags.accession for tags in headers]),
-            device=device_label(next((tags.device for tags in headers if tags.device), None)),
+            device=device_label(device_of(headers)),
             images=len(job.images),
             seconds=round(seconds, 4),
         )

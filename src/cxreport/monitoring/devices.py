@@ -6,6 +6,7 @@ import re
 from cxreport.text.word_lists import word_set
 
 LABEL_PATTERN = r"^[a-z]+-[0-9a-f]{6}$"
+_MAKERS = word_set("device_makers")
 
 
 def device_label(device: str | None) -> str | None:
@@ -16,5 +17,5 @@ def device_label(device: str | None) -> str | None:
     if not device:
         return None
     words = re.findall(r"\w+", device.lower())
-    maker = next((word for word in words if word in word_set("device_makers")), "device")
+    maker = next((word for word in words if word in _MAKERS), "device")
     return f"{maker}-{hashlib.blake2b(' '.join(words).encode(), digest_size=3).hexdigest()}"

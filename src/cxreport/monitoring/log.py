@@ -75,7 +75,7 @@ class Entry(BaseModel):
 
 
 class Feedback(BaseModel):
-    """How the signed report differed from the draft with this id."""
+    """How the signed report differed from the draft with this id. It may come before the draft's entry."""
 
     id: str
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -147,19 +147,15 @@ class PredictionLog:
             return cls(sql.make_url(settings.database))
         return cls(sql.URL.create("sqlite", database=str(workspace.private("predictions.sqlite"))))
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[Entry | Feedback]) -> None:
         """An entry that is there already is passed over, so a write that may have failed can be repeated."""
-        insert = self._insert(PREDICTIONS).on_conflict_do_nothing()
         with self._transaction() as connection:
-            if entries:
-                connection.execute(insert, [entry.model_dump() for entry in entries])
-
-    def add_feedback(self, feedback: Feedback) -> None:
-        """Later feedback on a draft replaces the earlier. It may come before the draft's own entry."""
-        values = {"time": feedback.time, "signals": feedback.signals}
-        insert = self._insert(FEEDBACK).values(id=feedback.id, **values)
-        with self._transaction() as connection:
-            connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+            for kind, table in [(Entry, PREDICTIONS), (Feedback, FEEDBACK)]:
+                names = table.c.keys()
+                rows = [{name: getattr(one, name) for name in names} for one in entries if type(one) is kind]
+                if rows:
+                    insert = (postgresql.insert if self._postgresql else sqlite.insert)(table)
+                    connection.execute(insert.on_conflict_do_nothing(), rows)
 
     def drafted_accessions(self) -> set[str]:
         """The keyed accession number of every study that got a draft, as the manifest has it."""
@@ -199,9 +195,6 @@ class PredictionLog:
         query = sql.select(sql.func.count()).select_from(rows.select("time").subquery())
         with self._transaction() as connection:
             return connection.execute(query).scalar_one()
-
-    def _insert(self, table: sql.Table) -> postgresql.Insert | sqlite.Insert:
-        return postgresql.insert(table) if self._postgresql else sqlite.insert(table)
 
     @contextmanager
     def _transaction(self) -> Iterator[sql.Connection]:
