@@ -1,0 +1,70 @@
+// The reader's own text: edit, copy and submit.
+
+import { byId } from "./dom.js";
+import { feedback } from "./service.js";
+
+const report = byId("report"), submit = byId("submit");
+let draft;
+let safeToLose = ""; // the text as it was last given, copied or submitted
+
+export function open(newDraft) {
+  draft = newDraft;
+  report.value = safeToLose = draft?.report ?? "";
+  submit.disabled = false;
+  tell("Submitting measures your edits. It does not file the report: copy it to your reporting system.");
+}
+
+export const mayDiscard = () => report.value === safeToLose || confirm("Discard your edits to the report?");
+
+export function replace(text) {
+  if (!mayDiscard()) return;
+  report.value = safeToLose = text;
+  report.focus();
+}
+
+function tell(message, kind = "") {
+  Object.assign(byId("outcome"), { textContent: message, className: `small ${kind}` });
+}
+
+function summary({ edit_rate: rate, added, removed }) {
+  const parts = [`${Math.ceil(rate * 100)}% of the words changed`];
+  if (added.length) parts.push(`added ${added.join(", ")}`);
+  if (removed.length) parts.push(`removed ${removed.join(", ")}`);
+  return `Recorded: ${parts.join("; ")}. The text is not kept, so copy it to your reporting system.`;
+}
+
+byId("restore").addEventListener("click", () => replace(draft.report));
+
+byId("copy").addEventListener("click", async () => {
+  const text = report.value;
+  try {
+    await navigator.clipboard.writeText(text);
+    safeToLose = text;
+    tell("Copied.", "done");
+  } catch {
+    report.select();
+    tell("Not copied: the browser did not allow it. The text is selected, so press Ctrl+C.", "failed");
+  }
+});
+
+byId("editor").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const sent = draft, text = report.value;
+  submit.disabled = true;
+  try {
+    const recorded = await feedback(sent.id, text);
+    if (sent !== draft) return;
+    safeToLose = text;
+    tell(summary(recorded), "done");
+    byId("copy").focus();
+  } catch ({ message }) {
+    if (sent !== draft) return;
+    tell(`Not submitted. ${message}`, "failed");
+    submit.disabled = false;
+    submit.focus();
+  }
+});
+
+addEventListener("beforeunload", (event) => {
+  if (report.value !== safeToLose) event.preventDefault();
+});
