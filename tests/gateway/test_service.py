@@ -9,7 +9,6 @@ import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
@@ -145,13 +144,10 @@ def test_in_one_batch_of_good_corrupt_and_good_each_caller_gets_its_own_answer(s
     wait_for(went_as_one_batch)
 
 
-def test_torchserve_stays_on_loopback_behind_tokens_that_outlast_it(service):
+def test_torchserve_stays_on_loopback(service):
     [jvm] = service.children(JVM)
     ports = [one.laddr for one in jvm.net_connections() if one.status == psutil.CONN_LISTEN]
     assert {port.ip.removeprefix("::ffff:") for port in ports} == {"127.0.0.1"}
-    tokens = json.loads((Path(jvm.cwd()) / "key_file.json").read_bytes())
-    for kind in ("inference", "management"):
-        assert datetime.fromisoformat(tokens[kind]["expiration time"]) > datetime.now(UTC) + timedelta(30_000)
 
 
 def test_schemathesis_finds_no_5xx_and_no_answer_outside_the_schema(service, tmp_path):

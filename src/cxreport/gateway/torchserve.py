@@ -1,7 +1,6 @@
 """One TorchServe process, on private loopback ports, that cannot outlive this one."""
 
 import asyncio
-import json
 import os
 import shutil
 import signal
@@ -12,6 +11,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -22,9 +22,11 @@ from cxreport.errors import CxreportError
 from cxreport.gateway.job import LIMITS_VARIABLE
 from cxreport.gateway.keys import KEY_VARIABLE
 from cxreport.gateway.settings import ServeSettings
+from cxreport.gateway.tokens import Token
 from cxreport.settings import Limits
 
 POLL_SECONDS = 0.25
+TOKEN_MINUTES: float = 60
 _START_SECONDS = 120
 _MOST_THREADS = 8  # a worker's small matrices gain nothing from more
 
@@ -75,13 +77,18 @@ async def running(settings: ServeSettings, limits: Limits, log: Path) -> AsyncIt
                 start_new_session=True,  # Ctrl-C is for the gateway, which first finishes its requests
             )
         stack.callback(_kill, process)
+        token = partial(Token, folder / "key_file.json", _url(management_port), asyncio.Lock())
         server = TorchServe(
             process,
             folder / "store",
-            inference=await stack.enter_async_context(_client(inference_port, timeout=None)),
-            management=await stack.enter_async_context(_client(management_port, timeout=10)),
+            inference=await stack.enter_async_context(
+                _client(inference_port, token("inference"), timeout=None)
+            ),
+            management=await stack.enter_async_context(
+                _client(management_port, token("management"), timeout=10)
+            ),
         )
-        await _wait_until_open(server, folder / "key_file.json")
+        await _wait_until_open(server)
         yield server
 
 
@@ -93,8 +100,8 @@ def free_ports(count: int) -> list[int]:
 
 def _configure(folder: Path, settings: ServeSettings, inference_port: int, management_port: int) -> None:
     properties = {
-        "inference_address": f"http://127.0.0.1:{inference_port}",
-        "management_address": f"http://127.0.0.1:{management_port}",
+        "inference_address": _url(inference_port),
+        "management_address": _url(management_port),
         "grpc_inference_port": 0,  # gRPC cannot be turned off. It stays on loopback, and needs the tokens too
         "grpc_management_port": 0,
         "enable_metrics_api": "false",
@@ -102,7 +109,7 @@ def _configure(folder: Path, settings: ServeSettings, inference_port: int, manag
         "model_store": "store",
         "enable_model_api": "true",
         "allowed_urls": "none",  # a pattern that no URL matches: models come from the store alone
-        "token_expiration_min": 100 * 365 * 24 * 60,  # tokens end with the process, and not after an hour
+        "token_expiration_min": TOKEN_MINUTES,
         "job_queue_size": settings.studies_in_flight * 2,  # abandoned jobs stay queued for a while
         "max_response_size": 64 * 2**20,
         "number_of_netty_threads": 4,
@@ -140,23 +147,25 @@ def _environment(settings: ServeSettings, limits: Limits) -> dict[str, str]:
     return {"OMP_NUM_THREADS": str(threads), **inherited, LIMITS_VARIABLE: limits.model_dump_json()}
 
 
-def _client(port: int, timeout: float | None) -> httpx.AsyncClient:
+def _url(port: int) -> str:
+    return f"http://127.0.0.1:{port}"
+
+
+def _client(port: int, token: Token, timeout: float | None) -> httpx.AsyncClient:
     return httpx.AsyncClient(
-        base_url=f"http://127.0.0.1:{port}",
+        base_url=_url(port),
+        auth=token,
         timeout=timeout,
         limits=httpx.Limits(max_connections=None),
         trust_env=False,  # a site's HTTP proxy must never see a study
     )
 
 
-async def _wait_until_open(server: TorchServe, key_file: Path) -> None:
+async def _wait_until_open(server: TorchServe) -> None:
     for _ in range(round(_START_SECONDS / POLL_SECONDS)):
         if not server.alive:
             break
-        with suppress(FileNotFoundError, json.JSONDecodeError, httpx.TransportError):
-            tokens = json.loads(key_file.read_bytes())
-            server.inference.headers["Authorization"] = f"Bearer {tokens['inference']['key']}"
-            server.management.headers["Authorization"] = f"Bearer {tokens['management']['key']}"
+        with suppress(httpx.TransportError):
             if (await server.management.get("/models")).is_success:
                 return
         await asyncio.sleep(POLL_SECONDS)
