@@ -8,10 +8,11 @@ class CxreportError(Exception):
 class Refusal(CxreportError):
     """One input that cannot be used. The run or the batch goes on without it."""
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
+    def __init__(self, code: str, message: str, image: int | None = None) -> None:
+        super().__init__(code, message, image)
         self.code = code
         self.message = message
+        self.image = image  # the index of the image at fault, where one of a study's is
 
     def __str__(self) -> str:
         return self.message

@@ -1,6 +1,8 @@
+import asyncio
+
 import pytest
 
-from cxreport.gateway.admission import Budget
+from cxreport.gateway.admission import Budget, Turns
 from cxreport.gateway.refusals import Unavailable
 
 
@@ -30,3 +32,21 @@ def test_a_claim_that_outgrows_the_budget_is_refused_and_gives_back_what_it_held
             raise_to(4)
             raise_to(6)
         assert budget.used == 5
+
+
+def test_a_study_that_goes_alone_waits_for_those_inside_and_holds_back_those_after_it():
+    turns, inside, company = Turns(), set(), {}
+
+    async def visit(name):
+        async with turns.take(alone=name == "suspect"):
+            inside.add(name)
+            await asyncio.sleep(0)
+            company[name] = inside - {name}
+            await asyncio.sleep(0)
+            inside.remove(name)
+
+    async def crowd():
+        await asyncio.gather(*map(visit, ["first", "second", "suspect", "late"]))
+
+    asyncio.run(crowd())
+    assert company == {"first": {"second"}, "second": {"first"}, "suspect": set(), "late": set()}

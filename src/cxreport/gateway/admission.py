@@ -1,7 +1,8 @@
 """Budgets for the work in flight. When one is spent, callers are told to come back, not left to queue."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from cxreport.gateway.refusals import Unavailable
 
@@ -36,3 +37,29 @@ class Budget:
             yield raise_to
         finally:
             self.used -= held
+
+
+class Turns:
+    """Studies go to the workers together, but one that may have killed a worker must have no batchmates."""
+
+    def __init__(self) -> None:
+        self._door = asyncio.Lock()
+        self._inside = 0
+        self._empty = asyncio.Event()
+
+    @asynccontextmanager
+    async def take(self, alone: bool) -> AsyncIterator[None]:
+        async with self._door:
+            if alone:
+                if self._inside:
+                    await self._empty.wait()
+                yield
+                return
+        self._inside += 1
+        self._empty.clear()
+        try:
+            yield
+        finally:
+            self._inside -= 1
+            if not self._inside:
+                self._empty.set()

@@ -8,7 +8,7 @@ from typing import Any
 from cxreport.data.reading import device_of
 from cxreport.data.site_key import SiteKey
 from cxreport.errors import Refusal
-from cxreport.gateway.admission import Budget
+from cxreport.gateway.admission import Budget, Turns
 from cxreport.gateway.draft_store import DraftStore
 from cxreport.gateway.job import Answer, Job
 from cxreport.gateway.metrics import Metrics
@@ -45,18 +45,20 @@ class Drafting:
         self.store = store
         self.studies = Budget(settings.studies_in_flight, "studies")
         self.pixels = Budget(settings.megapixels_in_flight * 1e6, "pixels")
+        self._turns = Turns()
         self._metrics = metrics
         self._site_key = site_key
         self._limits = limits
 
-    async def draft(self, job: Job, channel: str, version: str | None = None) -> Answer:
+    async def draft(self, job: Job, channel: str, version: str | None = None, alone: bool = False) -> Answer:
         """Logs what it returns. It raises, and logs nothing, where `model` does or the service is full."""
         started = time.monotonic()
         with self.studies.claim(1):
             headers = await asyncio.to_thread(self._headers, job)
             with self.pixels.claim(sum(self._pixels_to_decode(tags) for tags in headers)):
-                model = self.model(version)
-                answer, batch_size = await model.answer(job)
+                async with self._turns.take(alone):
+                    model = self.model(version)
+                    answer, batch_size = await model.answer(job)
         seconds = time.monotonic() - started
         self._metrics.batch_size.observe(batch_size)
         if isinstance(answer, Draft):

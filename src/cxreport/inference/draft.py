@@ -95,6 +95,7 @@ class Draft(BaseModel):
 class Reason(BaseModel):
     code: str
     message: str
+    image: int | None = _on_request()  # the index of the image at fault, where one is
 
 
 class Refused(BaseModel):
@@ -104,7 +105,7 @@ class Refused(BaseModel):
 
     @classmethod
     def of(cls, refusal: Refusal) -> "Refused":
-        return cls(reason=Reason(code=refusal.code, message=refusal.message))
+        return cls(reason=Reason(code=refusal.code, message=refusal.message, image=refusal.image))
 
     def __str__(self) -> str:
         return f"NO DRAFT ({self.reason.code}): {self.reason.message} This is not a normal result."

@@ -36,7 +36,7 @@ def check_tags(headers: Sequence[Tags], youngest: float) -> None:
 def of_image(refusal: Refusal, index: int, count: int) -> Refusal:
     """Says which image is meant, where there are several."""
     which = f"Image {index + 1} of {count}: " if count > 1 else ""
-    return Refusal(refusal.code, which + refusal.message)
+    return Refusal(refusal.code, which + refusal.message, index)
 
 
 def _other_modality(tags: Tags) -> str | None:
