@@ -7,6 +7,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,26 +18,29 @@ import torch
 from cxreport import params as tree
 from cxreport.data.phantoms.study import phantom_study
 from cxreport.data.store import ArrayStore
-from cxreport.inference.bundle import Bundle, Lineage
+from cxreport.imaging.read import read_radiograph
+from cxreport.inference.bundle import SHARED_ENCODER_FILE, Bundle, Lineage
 from cxreport.inference.draft import Refused
 from cxreport.inference.predictor import Predictor, Study
-from cxreport.models.batching import EncodedStudy, collate_inputs, collate_targets
-from cxreport.models.contract import FINDINGS, IMPRESSION, Targets
-from cxreport.models.encoder import ENCODER_FILE, Encoder
-from cxreport.models.settings import ModelsSettings
+from cxreport.inference.screen import SCREEN_FILE
+from cxreport.models.batching import EncodedStudy, collate_inputs, collate_targets, embedding
+from cxreport.models.catalog import MODELS
+from cxreport.models.classifier import CLASSIFIER_FILE, VIEWS, Classifier
+from cxreport.models.contract import Targets
+from cxreport.models.encoder import Encoder, best_device
+from cxreport.models.features import encode_missing, encode_pixels
+from cxreport.models.saved import SavedModel
 from cxreport.params import Params
+from cxreport.text.encoding import read_sentences
 from cxreport.text.vocabulary import Vocabulary
 from cxreport.training.batches import TrainingData, TrainingStudy
+from cxreport.training.calibrating import Scored, calibrate
 from cxreport.training.job import Job
+from cxreport.training.probing import Examples, fit_probe, labels_of
+from cxreport.training.screening import Films, fit_screen
+from cxreport.training.wording import Report, fit_grounded
 
 STUDIES, HELD_OUT = 256, 16
-SENTENCES = [  # without, then with, a bright patch in the matching corner of the image
-    ("the heart is normal in size", "the heart is enlarged"),
-    ("there is no pleural effusion", "there is a small right pleural effusion"),
-    ("no pneumothorax is seen", "there is a left apical pneumothorax"),
-    ("the lungs are clear of focal consolidation", "there is consolidation in the left lower lobe"),
-]
-CLOSING = ["the bones of the chest are intact", "the findings are as described above"]
 
 
 class Result(NamedTuple):
@@ -50,7 +54,7 @@ class Result(NamedTuple):
 def main() -> None:
     if not torch.cuda.is_available():
         sys.exit("Error: PyTorch sees no GPU here, so nothing was checked. Run this on a machine with one.")
-    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {STUDIES} two-view studies\n")
+    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {STUDIES} phantom studies\n")
     print(
         "| Model | Training | Held-out loss | Studies a second | GPU memory | CPU draft | CPU against GPU |"
     )
@@ -58,9 +62,16 @@ def main() -> None:
     failed = []
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        data = generate(folder, STUDIES, HELD_OUT, Params().pixels.size)
-        Encoder.create(Params().encoder.model_copy(update={"pretrained": False})).save(folder / ENCODER_FILE)
-        for name in ModelsSettings.model_fields:
+        offline = tree.overlay(Params(), {"encoder": {"pretrained": False}})
+        data = generate(folder, STUDIES, HELD_OUT, offline)
+        started = time.perf_counter()
+        fit_shared_parts(offline, data, folder)
+        speed = STUDIES / (time.perf_counter() - started)
+        outcome = answer(Predictor.load(seal(folder / "grounded", "grounded"), "cpu"))
+        print(f"| grounded | with the encoding, classifier and screen | | {speed:,.0f} | | {outcome} | |")
+        if outcome != "drafted":
+            failed.append("The bundle of grounded refused a phantom.")
+        for name in MODELS:
             for setup, params in setups(name):
                 torch.cuda.reset_peak_memory_stats()
                 result = check(name, params, data, folder)
@@ -72,7 +83,7 @@ def main() -> None:
                 )
                 if not result.last_loss < result.first_loss:
                     failed.append(f"The held-out loss of {name} ({setup}) did not fall.")
-                if result.outcome not in ("drafted", "no_text"):  # two epochs may not finish a sentence
+                if result.outcome != "drafted":
                     failed.append(f"The bundle of {name} ({setup}) refused a phantom.")
                 if not result.disagreement < 0.02:
                     failed.append(f"The CPU and the GPU disagree on {name} ({setup}).")
@@ -97,64 +108,108 @@ def setups(name: str) -> Iterator[tuple[str, Params]]:
         yield setup, tree.overlay(tree.overlay(Params(), changes), offline)
 
 
-def generate(folder: Path, studies: int, held_out: int, size: int) -> TrainingData:
-    """Reports of the usual length, and a vocabulary of the usual size."""
-    words = " ".join([*sum(SENTENCES, ()), *CLOSING]).split()
+def generate(folder: Path, studies: int, held_out: int, params: Params) -> TrainingData:
+    """Phantoms, with a vocabulary of a real archive's size."""
+    phantoms = [phantom_study(0, index) for index in range(studies + held_out)]
+    reports = [read_sentences(one.findings, one.impression, params.text) for one in phantoms]
+    words = [word for report in reports for sentence in report for word in sentence.words]
     vocabulary = Vocabulary([*words, *(f"word{number}" for number in range(1000))])
-    random = np.random.default_rng(0)
-    pixels = random.integers(128, size=(studies + held_out, 2, size, size), dtype=np.uint8)
-    made = []
-    for number, images in enumerate(pixels):
-        present = random.random(len(SENTENCES)) < 0.3
-        images += 127 * np.kron(present.reshape(2, 2), np.ones((size // 2, size // 2), np.uint8))
-        texts = [*(pair[int(drawn)] for pair, drawn in zip(SENTENCES, present, strict=True)), *CLOSING]
-        made.append(
-            TrainingStudy(
-                images=[f"{number} frontal", f"{number} lateral"],
-                views=["frontal", "lateral"],
-                indication=vocabulary.encode(["chest", "findings"]),
-                words=[vocabulary.encode(text.split()) for text in texts],
-                sections=[FINDINGS] * (len(texts) - 1) + [IMPRESSION],
-                reference=". ".join(texts),
-            )
+    store = ArrayStore(folder / "stores", "generated", (params.pixels.size,) * 2, np.uint8)
+    made = [
+        TrainingStudy(
+            images=[f"{number} {view}" for view in VIEWS[: len(phantom.files)]],
+            views=VIEWS[: len(phantom.files)],
+            indication=vocabulary.encode(["chest", "findings"]),
+            words=[vocabulary.encode(sentence.words) for sentence in report],
+            sections=[sentence.section for sentence in report],
+            reference=f"{phantom.findings} {phantom.impression}",
         )
-    store = ArrayStore(folder / "stores", "generated", (size, size), np.uint8)
-    store.append([key for study in made for key in study.images], pixels.reshape(-1, size, size))
+        for number, (phantom, report) in enumerate(zip(phantoms, reports, strict=True))
+    ]
+    pixels = [
+        read_radiograph(file, params.pixels, params.limits).pixels for one in phantoms for file in one.files
+    ]
+    store.append([key for study in made for key in study.images], np.stack(pixels))
     return TrainingData(made[:studies], made[studies:], vocabulary, store)
 
 
+def fit_shared_parts(params: Params, data: TrainingData, folder: Path) -> None:
+    """Writes what every bundle holds into `folder`/shared, and the grounded model into `folder`/grounded."""
+    shared, studies = folder / "shared", data.training
+    shared.mkdir()
+    encoder_file, encoder = shared / SHARED_ENCODER_FILE, Encoder.create(params.encoder)
+    encoder.save(encoder_file)
+    features = encode_missing(encoder_file, data.store, (key for study in studies for key in study.images))
+
+    labels, patients = np.stack([labels_of(study.reference) for study in studies]), np.arange(len(studies))
+    examples = Examples([one.images for one in studies], [one.views for one in studies], labels, patients % 5)
+    probe, scores = fit_probe(examples, features)
+    scored = Scored(scores, labels, patients, np.array([len(study.views) > 1 for study in studies]))
+    Classifier(probe, calibrate(scored, params.classify)[0]).save(shared / CLASSIFIER_FILE)
+
+    keys = {view: [key for study in studies for key in study.images if key.endswith(view)] for view in VIEWS}
+    films = {view: Films(data.store.get(some), features.get(some)) for view, some in keys.items()}
+    embeddings = np.stack([embedding(features.get(study.images)) for study in studies])
+    encode = partial(encode_pixels, encoder.to(best_device()))
+    fit_screen(films, embeddings, np.full(len(studies), 50.0), encode, params.screen).save(
+        shared / SCREEN_FILE
+    )
+
+    reports = [
+        Report(one.images[0], list(zip(one.sections, map(tuple, one.words), strict=True))) for one in studies
+    ]
+    model = fit_grounded(reports, embeddings, data.vocabulary, params.models.grounded)
+    SavedModel(
+        "grounded",
+        model,
+        params.models,
+        data.vocabulary,
+        params.text,
+        params.pixels,
+        True,
+        encoder_file,
+        True,
+    ).save(folder / "grounded")
+
+
 def check(name: str, params: Params, data: TrainingData, folder: Path) -> Result:
-    """`folder` holds the shared encoder."""
+    """`folder` is as `fit_shared_parts` left it."""
     ends: list[float] = []
     job = Job(name, params.models, params.train, params.encoder, params.text, params.pixels, synthetic=True)
     with TemporaryDirectory(dir=folder) as scratch:
-        bundle = Path(scratch)
-        trained = job.run(
-            data, folder / ENCODER_FILE, bundle, on_epoch=lambda _: ends.append(time.perf_counter())
-        )
+        bundle, encoder_file = Path(scratch), folder / "shared" / SHARED_ENCODER_FILE
+        trained = job.run(data, encoder_file, bundle, on_epoch=lambda _: ends.append(time.perf_counter()))
         assert trained
-        if not (bundle / ENCODER_FILE).exists():
-            shutil.copy(folder / ENCODER_FILE, bundle)
-        Bundle.seal(bundle, name, True, Lineage(data_hash="", code_version="", code_hash="", params={}))
-        study = data.held_out[0]
-        (_, on_gpu), (outcome, on_cpu) = (
-            use(Predictor.load(bundle, device), study, data.store.get(study.images))
-            for device in (params.train.accelerator, "cpu")
-        )
+        seal(bundle, name)
+        on_gpu, on_cpu = (Predictor.load(bundle, device) for device in (params.train.accelerator, "cpu"))
+        disagreement = abs(likelihood(on_cpu.saved, data) / likelihood(on_gpu.saved, data) - 1)
+        answer(on_gpu)
+        outcome = answer(on_cpu)
     losses = [epoch["held_out/loss"] for epoch in trained.history if "held_out/loss" in epoch]
-    speed = len(data.training) / (ends[-1] - ends[-2])
-    return Result(losses[0], losses[-1], speed, outcome, abs(on_cpu / on_gpu - 1))
+    return Result(losses[0], losses[-1], len(data.training) / (ends[-1] - ends[-2]), outcome, disagreement)
+
+
+def seal(bundle: Path, name: str) -> Path:
+    shutil.copytree(bundle.parent / "shared", bundle, dirs_exist_ok=True)
+    return Bundle.seal(
+        bundle, name, True, Lineage(data_hash="", code_version="", code_hash="", params={})
+    ).folder
+
+
+def answer(predictor: Predictor) -> str:
+    """What becomes of an unseen phantom, with everything asked for."""
+    [draft] = predictor.predict([Study(phantom_study(1, 0).files, variants=2, heat_maps=True, raw=True)])
+    return draft.reason.code if isinstance(draft, Refused) else draft.status
 
 
 @torch.inference_mode()
-def use(predictor: Predictor, study: TrainingStudy, pixels: np.ndarray) -> tuple[str, float]:
-    """What becomes of a phantom, and the log-likelihood of the study's own report."""
-    [draft] = predictor.predict([Study(phantom_study(0, 0).files)])
-    outcome = draft.reason.code if isinstance(draft, Refused) else draft.status
-    device = predictor.saved.device
-    inputs = collate_inputs([EncodedStudy(predictor.encode(pixels), study.views)], device)
-    targets = Targets(*(part.to(device) for part in collate_targets([study.words], [study.sections])))
-    return outcome, predictor.saved.model.read(inputs, targets).log_probabilities.sum().item()
+def likelihood(saved: SavedModel, data: TrainingData) -> float:
+    """Of a held-out study's own report, as a logarithm."""
+    study = data.held_out[0]
+    features = saved.encoder.features(data.store.get(study.images))
+    inputs = collate_inputs([EncodedStudy(features, study.views)], saved.device)
+    targets = Targets(*(part.to(saved.device) for part in collate_targets([study.words], [study.sections])))
+    return saved.model.read(inputs, targets).log_probabilities.sum().item()
 
 
 if __name__ == "__main__":

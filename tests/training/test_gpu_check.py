@@ -8,8 +8,6 @@ import pytest
 import torch
 from training import archive
 
-from cxreport.models.encoder import ENCODER_FILE, Encoder
-
 
 @pytest.fixture(scope="module")
 def gpu_check():
@@ -22,9 +20,11 @@ def test_it_fails_without_a_gpu(gpu_check, monkeypatch):
         gpu_check.main()
 
 
+@pytest.mark.integration
 def test_a_generated_archive_trains_into_a_bundle_that_answers(gpu_check, tmp_path):
-    settings = archive.settings("img_rnn")
-    Encoder.create(settings.encoder).save(tmp_path / ENCODER_FILE)
-    result = gpu_check.check("img_rnn", settings, gpu_check.generate(tmp_path, 8, 2, 32), tmp_path)
+    settings = archive.settings("img_rnn", {"encoder": {"size": 96}})
+    data = gpu_check.generate(tmp_path, 40, 2, settings)
+    gpu_check.fit_shared_parts(settings, data, tmp_path)
+    result = gpu_check.check("img_rnn", settings, data, tmp_path)
     assert result.last_loss < result.first_loss
-    assert result.outcome in ("drafted", "no_text")
+    assert result.outcome == "drafted"
