@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sql
 from service import wait_for
 
-from cxreport.monitoring.log import Entry, Feedback, PredictionLog, Rows
+from cxreport.monitoring.log import Entry, PredictionLog
 from cxreport.monitoring.recorder import Recorder
 
 ENTRY = Entry(id="one", channel="http", status="drafted", model="vti", version=1)
@@ -28,12 +28,10 @@ def test_trouble_shows_and_the_entries_are_written_once_it_ends(log, tmp_path, c
 def test_entries_that_could_not_be_written_survive_a_restart(log, tmp_path):
     with Recorder(log, tmp_path / "unlogged") as recorder:
         recorder.record(ENTRY)
-        recorder.record(Feedback(id="one", edit_rate=0.5, removed=["Edema"]))
     (tmp_path / "disk").mkdir()
     with Recorder(log, tmp_path / "unlogged"):
         wait_for(lambda: not list((tmp_path / "unlogged").iterdir()))
     assert list(log.latest(9)["time"]) == [ENTRY.time]
-    assert list(log.read(Rows(feedback=True))["removed_edema"]) == [1]
 
 
 def test_a_log_that_is_deleted_under_the_service_is_made_anew(log, tmp_path):

@@ -47,7 +47,7 @@ async def give_the_signed_report(request: Request, draft_id: UUID) -> Feedback:
     edits = Edits.between(gateway.drafting.store.wordings(draft_id.hex), signed)
     feedback = Feedback(id=draft_id.hex, **asdict(edits))
     try:
-        await asyncio.to_thread(gateway.log.add_feedback, feedback)
+        await asyncio.to_thread(gateway.log.append, [feedback])
     except CxreportError as error:
         raise Unavailable("log_down", "The prediction log is down. Send the report again later.") from error
     gateway.drafting.store.delete(feedback.id)

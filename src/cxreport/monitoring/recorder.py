@@ -6,16 +6,13 @@ from collections import deque
 from pathlib import Path
 from typing import Self
 
-from pydantic import TypeAdapter
-
 from cxreport import atomic
 from cxreport.console import say
 from cxreport.errors import CxreportError
-from cxreport.monitoring.log import Entry, Feedback, PredictionLog
+from cxreport.monitoring.log import Entry, PredictionLog
 
 _MOST_WAITING = 50_000
 _BATCH = 1000
-_SAVED: TypeAdapter[Entry | Feedback] = TypeAdapter(Entry | Feedback)
 
 
 class Recorder:
@@ -27,7 +24,7 @@ class Recorder:
         self._log = log
         self._folder = folder
         self._pause = pause
-        self._waiting: deque[Entry | Feedback] = deque()
+        self._waiting: deque[Entry] = deque()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._work, name="prediction log", daemon=True)
 
@@ -47,7 +44,7 @@ class Recorder:
     def backlog(self) -> int:
         return len(self._waiting)
 
-    def record(self, entry: Entry | Feedback) -> None:
+    def record(self, entry: Entry) -> None:
         if self.backlog < _MOST_WAITING:
             self._waiting.append(entry)
         else:
@@ -81,5 +78,5 @@ class Recorder:
     def _catch_up(self) -> None:
         self._log.append([])  # shows trouble at the start, and not with the first study
         for file in self._folder.glob("*.jsonl"):
-            self._log.append([_SAVED.validate_json(line) for line in file.read_bytes().splitlines()])
+            self._log.append([Entry.model_validate_json(line) for line in file.read_bytes().splitlines()])
             file.unlink(missing_ok=True)
