@@ -27,5 +27,4 @@ def trained_workspace(tmp_path_factory):
         return Path(shutil.copytree(ready, folder, symlinks=True))
     cxreport("init", folder)
     cxreport("run", "--profile", "tiny", cwd=folder)
-    cxreport("promote", "--force", "--reason", "The tiny profile learns too little for the gate.", cwd=folder)
     return folder

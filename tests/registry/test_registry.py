@@ -98,7 +98,10 @@ def test_a_damaged_version_is_neither_promoted_nor_deployed(registry):
 
 
 def test_promotions_at_once_all_get_their_own_version_and_event(registry):
-    writers = [fork.Process(target=crown, args=(Registry(registry.root), label)) for label in range(4)]
+    def promote(label):
+        crown(Registry(registry.root), label)
+
+    writers = [fork.Process(target=promote, args=(label,)) for label in range(4)]
     for writer in writers:
         writer.start()
     for writer in writers:

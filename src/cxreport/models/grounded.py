@@ -19,7 +19,7 @@ from safetensors.numpy import load_file, save_file
 from cxreport.models.contract import FINDINGS, IMPRESSION
 from cxreport.text import phrasing
 from cxreport.text.claims import Claims, Decision, claims_of
-from cxreport.text.findings import ABNORMAL
+from cxreport.text.findings import ABNORMAL, Side
 
 NAME = "grounded"
 
@@ -52,7 +52,11 @@ class Grounded:
         expected, length = prediction[:-1], prediction[-1]
         present = {finding: decision for finding, decision in decisions.items() if decision.present}
         luck = np.random.default_rng(seed).lognormal(0, 0 if seed is None else _VARIETY, len(self.sentences))
-        taste = luck * [_agrees(claims, present) for claims in self._claims] / self._column("tokens")
+        taste = (
+            luck
+            * [present.keys().isdisjoint(claims.denied) for claims in self._claims]
+            / self._column("tokens")
+        )
 
         report = self._section(FINDINGS, present, expected, taste, length)
         if (self._column("section") == IMPRESSION).any():
@@ -89,7 +93,7 @@ class Grounded:
             open_[[2 * len(subjects & said) > len(subjects) for subjects in self._subjects]] = False
 
         for finding, decision in present.items():
-            index = best(open_ & [asserted == {finding} for asserted in self._asserted])
+            index = best(open_ & [asserted == {(finding, decision.side)} for asserted in self._asserted])
             if index is None:
                 phrase = phrasing.assertion if section == FINDINGS else phrasing.headline
                 text = phrase(finding, decision.side, decision.doubtful)
@@ -107,8 +111,8 @@ class Grounded:
         return [claims_of(sentence.text) for sentence in self.sentences]
 
     @cached_property
-    def _asserted(self) -> list[set[str]]:
-        return [{claim.finding for claim in claims.asserted} for claims in self._claims]
+    def _asserted(self) -> list[set[tuple[str, Side | None]]]:
+        return [{(claim.finding, claim.side) for claim in claims.asserted} for claims in self._claims]
 
     @cached_property
     def _subjects(self) -> list[set[str]]:
@@ -126,10 +130,3 @@ class Grounded:
         with safe_open(file, "np") as opened:
             sentences = [Common(*fields) for fields in json.loads(opened.metadata()["sentences"])]
         return cls(sentences, **load_file(file))
-
-
-def _agrees(claims: Claims, present: Mapping[str, Decision]) -> bool:
-    return present.keys().isdisjoint(claims.denied) and all(
-        claim.finding in present and claim.side in (None, present[claim.finding].side)
-        for claim in claims.asserted
-    )

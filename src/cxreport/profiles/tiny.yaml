@@ -9,7 +9,7 @@ encoder:
 screen:
   generated_images: 70
 phantoms:
-  studies: 200
+  studies: 240
 models:
   vti: &small
     fit: {epochs: 3, batch: 8, learning_rate: 0.01}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cxreport.errors import CxreportError
 from cxreport.evaluation.evidence import Evidence
 from cxreport.inference.bundle import Bundle
-from cxreport.registry.gate import Verdict, judge
+from cxreport.registry.gate import Check, Verdict, judge
 from cxreport.registry.history import Action, Event
 from cxreport.registry.registry import Registry, Version
 from cxreport.registry.settings import PromoteSettings
@@ -62,7 +62,11 @@ def _judge(registry: Registry, version: Version, settings: PromoteSettings) -> V
     Bundle.open(version.bundle).verify()
     champion = registry.champion()
     rival = Evidence.load(champion.evidence) if champion and champion != version else None
-    return judge(Evidence.load(version.evidence), rival, settings)
+    verdict = judge(Evidence.load(version.evidence), rival, settings)
+    if champion and _synthetic(version) and not _synthetic(champion):
+        reason = "It was trained on phantoms, and the champion on real studies."
+        verdict.checks.append(Check(name="synthetic", outcome="failed", reason=reason))
+    return verdict
 
 
 def _record(registry: Registry, version: Version, verdict: Verdict) -> None:

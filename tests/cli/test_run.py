@@ -1,0 +1,56 @@
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from cxreport.cli.main import app
+from cxreport.errors import CxreportError
+from cxreport.pipeline import make_workspace
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    make_workspace(tmp_path / "site")
+    monkeypatch.chdir(tmp_path / "site")
+    return tmp_path / "site"
+
+
+def error_of(*arguments):
+    error = CliRunner().invoke(app, arguments).exception
+    assert isinstance(error, CxreportError)
+    return str(error)
+
+
+def test_a_workspace_is_private_committed_and_never_overwritten(workspace):
+    assert workspace.stat().st_mode & 0o077 == 0
+    assert subprocess.check_output(["git", "status", "--porcelain"]) == b""
+    assert "already holds" in error_of("init", ".")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--data", "nowhere"], "nowhere does not exist"),
+        (["--profile", "papr"], "Choose from default, paper"),
+        (["--set", "train.sede=1"], "the nearest is 'seed'"),
+        (["--set", "train.seed"], "KEY=VALUE"),
+    ],
+)
+def test_a_bad_option_names_its_cause_and_changes_no_setting(workspace, arguments, cause):
+    before = (workspace / "params.yaml").read_text()
+    assert cause in error_of("run", "--set", "train.seed=5", *arguments)
+    assert (workspace / "params.yaml").read_text() == before
+
+
+def test_before_any_training_the_commands_say_what_to_do(workspace):
+    for command in (["predict", "params.yaml"], ["deploy"], ["promote"]):
+        assert "cxreport run" in error_of(*command)
+
+
+def test_an_error_is_one_sentence_on_standard_error(tmp_path):
+    result = subprocess.run(
+        [sys.executable, "-m", "cxreport", "run"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert "cxreport init DIR" in result.stderr

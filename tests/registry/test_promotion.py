@@ -1,0 +1,66 @@
+import pytest
+from bundles import sealed
+from evidence import NORMAL, evidence_of, findings, misread, reports
+
+from cxreport.errors import CxreportError
+from cxreport.registry import promotion
+from cxreport.registry.registry import Registry
+from cxreport.registry.settings import PromoteSettings
+
+SETTINGS = PromoteSettings()
+TRUTH = findings()
+
+
+@pytest.fixture
+def registry(tmp_path):
+    return Registry(tmp_path / "registry")
+
+
+def version(registry, mistakes, synthetic=False):
+    """A model that misreads that share of the findings, or with None, one that writes a constant report."""
+    folder = registry.root.parent / f"{mistakes}-{synthetic}"
+    drafts = [NORMAL] * len(TRUTH) if mistakes is None else reports(misread(TRUTH, mistakes))
+    evidence_of(drafts, reports(TRUTH)).save(folder / "evidence")
+    return registry.add(
+        sealed(folder / "bundle", "vti", folder.name.encode(), synthetic), folder / "evidence"
+    )
+
+
+def test_the_best_that_passes_becomes_champion_and_a_rerun_changes_nothing(registry):
+    candidates = [version(registry, mistakes) for mistakes in (None, 0.02, 0.1)]
+    promotion.promote_the_best(registry, candidates, SETTINGS)
+    events = registry.history.events()
+    promotion.promote_the_best(registry, candidates, SETTINGS)
+    assert registry.champion() == candidates[1]
+    assert registry.history.events() == events
+
+
+def test_a_rerun_does_not_undo_a_choice_made_by_hand(registry):
+    candidates = [version(registry, mistakes) for mistakes in (0.02, None)]
+    promotion.promote_the_best(registry, candidates, SETTINGS)
+    promotion.force(registry, candidates[1], "for a demonstration")
+    promotion.promote_the_best(registry, candidates, SETTINGS)
+    assert registry.champion() == candidates[1]
+
+
+def test_a_worse_model_leaves_the_champion_in_place(registry):
+    good, worse = version(registry, 0.02), version(registry, 0.15)
+    promotion.promote(registry, good, SETTINGS)
+    promotion.promote_the_best(registry, [worse], SETTINGS)
+    with pytest.raises(CxreportError, match=r"(?s)the champion's.*promote 2 --force"):
+        promotion.promote(registry, worse, SETTINGS)
+    assert registry.champion() == good
+
+
+def test_real_data_ends_a_phantom_models_reign_even_if_nothing_replaces_it(registry):
+    promotion.promote_the_best(registry, [version(registry, 0.02, synthetic=True)], SETTINGS)
+    promotion.promote_the_best(registry, [version(registry, None)], SETTINGS)
+    with pytest.raises(CxreportError, match=r"(?s)collapsed to 1 distinct.*promote --force"):
+        registry.serving()
+
+
+def test_a_phantom_model_never_replaces_a_real_one(registry):
+    real = version(registry, 0.1)
+    promotion.promote_the_best(registry, [real], SETTINGS)
+    promotion.promote_the_best(registry, [version(registry, 0.0, synthetic=True)], SETTINGS)
+    assert registry.champion() == real
