@@ -54,7 +54,7 @@ def table(results: Sequence[tuple[Experiment, Sequence[Scorecard]]]) -> str:
                 rows[label + suffix] = over_seeds([card.systems[system].metrics for card in cards])
     experiment, (card, *more) = results[0]
     for name, scores in card.systems.items():
-        if name.removesuffix("_shuffled") not in experiment.rows:  # a control, which no seed changes
+        if not name.startswith(tuple(experiment.rows)):  # a control, which no seed changes
             rows[name] = scores.metrics
     heading = f"{card.studies:,} studies; {card.protocol}. Seeds: {1 + len(more)}. Intervals are 95%."
     return f"{heading}\n\n{_markdown(rows)}"
