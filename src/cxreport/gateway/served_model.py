@@ -82,13 +82,15 @@ class ServedModel:
         request: dict[str, str | int] = {
             "url": self._archive.name,
             "model_name": self._name,
-            "initial_workers": settings.workers,
             "batch_size": settings.batch_size,
             # A batch is whatever queued while the worker was busy. At 0 ms, TorchServe would stop at two.
             "max_batch_delay": 1,
             "synchronous": "false",  # a synchronous load stalls the version that is serving
         }
         (await self._server.management.post("/models", params=request, timeout=None)).raise_for_status()
+        # Not by initial_workers, which the archive's own minWorkers would overrule.
+        request = {"min_worker": settings.workers, "max_worker": settings.workers, "synchronous": "false"}
+        (await self._server.management.put(f"/models/{self._name}", params=request)).raise_for_status()
 
     async def _wait_for_workers(self, count: int) -> None:
         seen: set[int] = set()
