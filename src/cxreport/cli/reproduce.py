@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cxreport.cli.run import requested_settings
+
 if TYPE_CHECKING:
     from cxreport.evaluation.scorecard import Scorecard
     from cxreport.params import Params
@@ -39,21 +41,6 @@ def command(
             results.append((experiment, runs))
     for split in runs[0]:
         print(ablations.table([(one, [run[split] for run in runs]) for one, runs in results]), end="\n\n")
-
-
-def requested_settings(
-    workspace: "Workspace", data: list[Path] | None, profile: str | None, assignments: list[str] | None
-) -> "Params":
-    from cxreport import params
-
-    settings = params.load(workspace.params_file)
-    if profile:
-        settings = params.with_profile(settings, profile)
-    if data:
-        settings = params.overlay(settings, {"data": {"path": [str(path.absolute()) for path in data]}})
-    for assignment in assignments or []:
-        settings = params.overlay(settings, params.assignment(assignment), f"--set {assignment}")
-    return settings
 
 
 def _run(workspace: "Workspace", name: str, settings: "Params") -> dict[str, "Scorecard"]:

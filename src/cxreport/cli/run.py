@@ -19,23 +19,32 @@ def command(
 ) -> None:
     """Record the settings in params.yaml, and run the pipeline."""
     from cxreport import params, pipeline
-    from cxreport.errors import CxreportError
     from cxreport.workspace import Workspace
 
     workspace = Workspace.here()
     with pipeline.one_run_at_a_time(workspace):
-        settings = params.load(workspace.params_file)
-        if profile:
-            settings = params.with_profile(settings, profile)
-        if missing := [path for path in data or [] if not path.exists()]:
-            raise CxreportError(f"{missing[0]} does not exist. Give --data the folder of an export.")
-        if data:
-            settings = params.overlay(settings, {"data": {"path": [str(path.absolute()) for path in data]}})
-        for assignment in assignments or []:
-            settings = params.overlay(settings, params.assignment(assignment), f"--set {assignment}")
+        settings = requested_settings(workspace, data, profile, assignments)
         params.save(settings, workspace.params_file)
         pipeline.reproduce(workspace)
     _show_outcome(workspace, settings)
+
+
+def requested_settings(
+    workspace: "Workspace", data: list[Path] | None, profile: str | None, assignments: list[str] | None
+) -> "Params":
+    from cxreport import params
+    from cxreport.errors import CxreportError
+
+    settings = params.load(workspace.params_file)
+    if profile:
+        settings = params.with_profile(settings, profile)
+    if missing := [path for path in data or [] if not path.exists()]:
+        raise CxreportError(f"{missing[0]} does not exist. Give --data the folder of an export.")
+    if data:
+        settings = params.overlay(settings, {"data": {"path": [str(path.resolve()) for path in data]}})
+    for assignment in assignments or []:
+        settings = params.overlay(settings, params.assignment(assignment), f"--set {assignment}")
+    return settings
 
 
 def _show_outcome(workspace: "Workspace", settings: "Params") -> None:
