@@ -8,7 +8,7 @@ from torch import Tensor
 from cxreport.inference.draft import Grid, RawSentence, WordAttention
 from cxreport.inference.writing import Line
 from cxreport.models.batching import EncodedStudy, collate_inputs, collate_targets
-from cxreport.models.contract import ReportModel
+from cxreport.models.contract import ReportModel, Targets
 from cxreport.models.saved import SavedModel
 
 
@@ -26,7 +26,7 @@ def raw_sentences(
     with torch.backends.cudnn.flags(enabled=False):
         reading = saved.model.read(
             collate_inputs([study._replace(features=features)], saved.device),
-            targets._make(tensor.to(saved.device) for tensor in targets),
+            Targets(*(tensor.to(saved.device) for tensor in targets)),
         )
         for index, (one, sentence) in enumerate(zip(written, sentences, strict=True)):
             sentence.heat_maps = grids(grad_cam(reading.log_probabilities[0, index].sum(), features))

@@ -20,9 +20,9 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 def backbone(settings: EncoderSettings) -> tuple[Any, str, dict[str, Any]]:
     """The network without its classifier, then the architecture and the arguments that rebuild it."""
     name = settings.name
+    arguments: dict[str, Any] = {}
     if _known(name) and not settings.pretrained:
         source = architecture = name
-        arguments = {}
     else:
         folder = _downloaded(name) if _known(name) else Path(name).expanduser()
         config = _config(folder)
