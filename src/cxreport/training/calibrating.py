@@ -160,11 +160,12 @@ def _sides(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
     """A side is only ever named for a finding whose left was shown to be told from its right."""
     slopes, intercepts = np.zeros((len(KNOWN), 2, len(SIDES))), np.zeros((len(KNOWN), len(SIDES)))
     for index in range(len(KNOWN)):
-        left, right = scored.labels[:, 1, index], scored.labels[:, 2, index]
-        scores, one = scored.scores[:, 0, 1:, index], left ^ right
+        left, right = scored.labels[:, 1:, index].T
+        scores, one = scored.scores[:, 0, 1:, index], np.flatnonzero(left ^ right)
         if _enough(left[one]) and _competence(scores[one] @ [1, -1], left[one], scored.patients[one]).shown:
-            sides = np.select([left & right, right], [2, 1])[left | right]  # as in SIDES
-            slope, intercept = _logistic(scores[left | right], sides)
+            sided = np.flatnonzero(left | right)
+            sides = np.select([left & right, right], [2, 1])[sided]  # as in SIDES
+            slope, intercept = _logistic(scores[sided], sides)
             if len(slope) == 1:  # none was bilateral, so this is the odds of the right
                 slope, intercept = np.pad(slope, ((1, 1), (0, 0))), np.array([0, *intercept, -np.inf])
             slopes[index], intercepts[index] = slope.T, intercept
