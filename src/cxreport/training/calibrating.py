@@ -160,7 +160,8 @@ def _sides(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
     """A side is only ever named for a finding whose left was shown to be told from its right."""
     slopes, intercepts = np.zeros((len(KNOWN), 2, len(SIDES))), np.zeros((len(KNOWN), len(SIDES)))
     for index in range(len(KNOWN)):
-        left, right = scored.labels[:, 1:, index].T
+        left: np.ndarray = scored.labels[:, 1, index]
+        right: np.ndarray = scored.labels[:, 2, index]
         scores, one = scored.scores[:, 0, 1:, index], np.flatnonzero(left ^ right)
         if _enough(left[one]) and _competence(scores[one] @ [1, -1], left[one], scored.patients[one]).shown:
             sided = np.flatnonzero(left | right)
