@@ -131,7 +131,7 @@ def _competence(scores: np.ndarray, labels: np.ndarray, patients: np.ndarray) ->
 
 
 def _abnormal(chances: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    any_finding = labels[:, : len(ABNORMAL)].any(1)
+    any_finding = labels[:, : len(ABNORMAL)].sum(1) > 0
     if not _enough(any_finding):
         return 1.0, 0.0
     [[slope]], [intercept] = _logistic(odds_of_any(chances)[:, None], any_finding)
@@ -160,8 +160,7 @@ def _sides(scored: Scored) -> tuple[np.ndarray, np.ndarray]:
     """A side is only ever named for a finding whose left was shown to be told from its right."""
     slopes, intercepts = np.zeros((len(KNOWN), 2, len(SIDES))), np.zeros((len(KNOWN), len(SIDES)))
     for index in range(len(KNOWN)):
-        left: np.ndarray = scored.labels[:, 1, index]
-        right: np.ndarray = scored.labels[:, 2, index]
+        left, right = scored.labels[:, 1:, index].T
         scores, one = scored.scores[:, 0, 1:, index], np.flatnonzero(left ^ right)
         if _enough(left[one]) and _competence(scores[one] @ [1, -1], left[one], scored.patients[one]).shown:
             sided = np.flatnonzero(left | right)
