@@ -33,6 +33,13 @@ stages:
     params: [validation]
     outs: [work/validate, reports/validation.html]
 
+  drafted:
+    cmd: ${stage} drafted
+    always_changed: true # the prediction log is outside the graph
+    deps: [work/ingest]
+    outs:
+      - work/drafted: *patient_level
+
   prepare:
     cmd: ${stage} prepare
     deps: [work/code/prepare, work/ingest, work/validate]
@@ -63,7 +70,7 @@ stages:
 
   controls:
     cmd: ${stage} controls
-    deps: [work/code/controls, work/ingest, work/prepare, work/encode]
+    deps: [work/code/controls, work/ingest, work/drafted, work/prepare, work/encode]
     params: [text, evaluate.test, evaluate.uncertain_is_present]
     outs:
       - work/controls: *patient_level

@@ -1,6 +1,7 @@
 from evidence import NORMAL, PROTOCOL, evidence_of, findings, reports
 
 from cxreport.evaluation.page import evaluation_page
+from cxreport.evaluation.recency import Recency
 from cxreport.evaluation.scoring import Comparison, System, score
 from cxreport.registry.gate import judge
 from cxreport.registry.settings import PromoteSettings
@@ -22,7 +23,9 @@ def test_the_verdict_names_only_the_models_that_pass_and_a_device_name_stays_tex
         for model, texts in drafts.items()
     }
 
-    page = " ".join(evaluation_page(cards, verdicts, {}, synthetic=False).split())
+    page = " ".join(
+        evaluation_page(cards, verdicts, {}, synthetic=False, recency=Recency({2024: 60}, 0, 2024, 0)).split()
+    )
     assert "The model reader reads the images better than chance." in page
     assert "It has collapsed to 1 distinct report" in page
     assert "synthetic" not in page

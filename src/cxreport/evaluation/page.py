@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cxreport.evaluation import plots
 from cxreport.evaluation.clinical import MIN_POSITIVES
+from cxreport.evaluation.recency import Recency
 from cxreport.evaluation.scorecard import Scorecard
 from cxreport.evaluation.scoring import MIN_GROUP_PATIENTS
 from cxreport.evaluation.settings import MIN_PATIENTS
@@ -12,7 +13,11 @@ from cxreport.pages.render import render
 
 
 def evaluation_page(
-    cards: Sequence[Scorecard], verdicts: Mapping[str, object], curves: Mapping[str, Path], synthetic: bool
+    cards: Sequence[Scorecard],
+    verdicts: Mapping[str, object],
+    curves: Mapping[str, Path],
+    synthetic: bool,
+    recency: Recency,
 ) -> str:
     """`cards` starts with validation. `verdicts` has the gate's word on each model, champion aside."""
     return render(
@@ -20,6 +25,7 @@ def evaluation_page(
         cards=cards,
         verdicts=verdicts,
         synthetic=synthetic,
+        recency=recency,
         finding_plots=[plots.findings(card) for card in cards],
         length_plots=[plots.lengths(card) for card in cards],
         curves={model: plot for model, folder in curves.items() if (plot := plots.curves(folder))},

@@ -1,7 +1,10 @@
 """Writes the controls that no model has a part in, once for all the models."""
 
+import json
+
 import pandas as pd
 
+from cxreport.errors import CxreportError
 from cxreport.evaluation import controls
 from cxreport.params import Params
 from cxreport.stages import prepare
@@ -11,9 +14,9 @@ NAMES = ["constant", "constant_clinical", "random", "retrieval"]
 
 
 def run(workspace: Workspace, params: Params) -> None:
+    texts = _without_drafted(prepare.texts(workspace), workspace)
     from cxreport.stages import encode  # late, so that the reader below stays light
 
-    texts = prepare.texts(workspace)
     vectors = encode.embeddings(workspace)
     train = texts[texts["split"] == "train"]
     reports, train_vectors = list(train["reference"]), vectors.loc[train["study"]].to_numpy("float32")
@@ -38,3 +41,15 @@ def splits(workspace: Workspace) -> dict[str, pd.DataFrame]:
     texts = pd.read_parquet(workspace.output("controls") / "controls.parquet")
     studies = texts.merge(ingest.studies(workspace).drop(columns="split"), on="study", validate="1:1")
     return {str(split): part for split, part in studies.groupby("split", sort=False)}
+
+
+def _without_drafted(texts: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
+    """They are left out, and not moved to training: a held-out patient stays held out."""
+    drafted = json.loads((workspace.output("drafted") / "studies.json").read_bytes())
+    kept = texts[~texts["study"].isin(drafted)]
+    if not (kept["split"] == "validation").any():
+        raise CxreportError(
+            "Every validation report began as a draft of this service, so none can judge a model. "
+            "Add studies that were reported without a draft to the export."
+        )
+    return kept

@@ -10,6 +10,7 @@ def run(workspace: Workspace, params: Params) -> None:
     from cxreport.evaluation import outputs
     from cxreport.evaluation.gallery import gallery_page
     from cxreport.evaluation.page import evaluation_page
+    from cxreport.evaluation.recency import Recency
     from cxreport.evaluation.scoring import score
     from cxreport.registry.gate import judge
     from cxreport.stages import controls, evaluate, ingest, prepare
@@ -34,7 +35,10 @@ def run(workspace: Workspace, params: Params) -> None:
 
     synthetic = bool(validation["synthetic"].any())
     verdicts = {each.model: judge(each, None, params.promote) for each in evidence["validation"]}
-    (folder / "index.html").write_text(evaluation_page(cards, verdicts, curves, synthetic), encoding="utf-8")
+    drafted = int((texts["split"] == "validation").sum()) - len(validation)
+    recency = Recency.of(validation["year"], ingest.studies(workspace)["year"], drafted)
+    page = evaluation_page(cards, verdicts, curves, synthetic, recency)
+    (folder / "index.html").write_text(page, encoding="utf-8")
     store, images = ingest.image_store(workspace), list(validation["images"])
     gallery = gallery_page(
         evidence["validation"], list(validation["public_id"]), lambda row: store.get(images[row]), synthetic
