@@ -111,7 +111,7 @@ models:
   vti:
     fit:
       # The most passes over the training studies.
-      epochs: 14
+      epochs: 9
       # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
       patience: 5
       # Studies in one update, over all devices together.
@@ -120,7 +120,7 @@ models:
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
       # With 0 the optimiser is plain Adam, otherwise AdamW.
-      weight_decay: 0.0
+      weight_decay: 0.1
       # How much an abnormal study weighs in the loss, where a normal one weighs 1.
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
@@ -137,9 +137,11 @@ models:
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
     attention_size: 32
-    dropout: 0.1
+    dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
-    feature_dropout: 0.3
+    feature_dropout: 0.4
+    # The decoder gets what it starts from again with every word.
+    remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
     impression_sentences: 3
@@ -148,22 +150,26 @@ models:
     # With top_k, it shapes the variants. The single best report uses neither.
     temperature: 0.7
     top_k: 10
+    # The weight of learning which findings a sentence states, ahead of its words. 0 leaves that step out.
+    cue_weight: 3.0
+    # A finding is stated if it is likelier than this. Lower catches more, with more false alarms.
+    cue_threshold: 0.17
     topic_size: 32
     # In each of the two Transformers.
     layers: 1
     # L, the topics drawn for each sentence in the ELBO.
     training_samples: 1
     # The weight of the KL term at the top of a cycle.
-    beta: 0.6
+    beta: 0.4
     # Beta rises from 0 over the first half of each cycle.
-    cycle_epochs: 2.0
+    cycle_epochs: 3.0
     # The topics drawn for each sentence of the single best report.
-    averaged_samples: 12
+    averaged_samples: 24
   # Orthogonal sentence states.
   orthogonal:
     fit:
       # The most passes over the training studies.
-      epochs: 14
+      epochs: 9
       # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
       patience: 5
       # Studies in one update, over all devices together.
@@ -172,7 +178,7 @@ models:
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
       # With 0 the optimiser is plain Adam, otherwise AdamW.
-      weight_decay: 0.0
+      weight_decay: 0.1
       # How much an abnormal study weighs in the loss, where a normal one weighs 1.
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
@@ -189,9 +195,11 @@ models:
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
     attention_size: 32
-    dropout: 0.1
+    dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
-    feature_dropout: 0.3
+    feature_dropout: 0.4
+    # The decoder gets what it starts from again with every word.
+    remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
     impression_sentences: 3
@@ -200,6 +208,10 @@ models:
     # With top_k, it shapes the variants. The single best report uses neither.
     temperature: 0.7
     top_k: 10
+    # The weight of learning which findings a sentence states, ahead of its words. 0 leaves that step out.
+    cue_weight: 3.0
+    # A finding is stated if it is likelier than this. Lower catches more, with more false alarms.
+    cue_threshold: 0.17
     # IC, the informative content gate.
     content_selection: true
     # TC, the continuity and control gates.
@@ -207,19 +219,17 @@ models:
     # O.
     orthogonal_states: true
     # PT, on entity prediction. 0 turns it off.
-    pretraining_epochs: 4
-    # The weight of entity prediction after pre-training.
-    entity_weight: 1.0
+    pretraining_epochs: 3
     # The most entity clusters.
     entities: 200
     # In the Transformer over the indication.
     layers: 1
-    beam: 5
+    beam: 16
   # A baseline: the whole report from the mean image.
   img_rnn:
     fit:
       # The most passes over the training studies.
-      epochs: 14
+      epochs: 9
       # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
       patience: 5
       # Studies in one update, over all devices together.
@@ -228,7 +238,7 @@ models:
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
       # With 0 the optimiser is plain Adam, otherwise AdamW.
-      weight_decay: 0.0
+      weight_decay: 0.1
       # How much an abnormal study weighs in the loss, where a normal one weighs 1.
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
@@ -245,9 +255,11 @@ models:
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
     attention_size: 32
-    dropout: 0.1
+    dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
-    feature_dropout: 0.3
+    feature_dropout: 0.4
+    # The decoder gets what it starts from again with every word.
+    remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
     impression_sentences: 3
@@ -261,7 +273,7 @@ models:
   img_attn:
     fit:
       # The most passes over the training studies.
-      epochs: 14
+      epochs: 9
       # Stop after this many epochs in which neither the held-out loss nor the clinical score improved.
       patience: 5
       # Studies in one update, over all devices together.
@@ -270,7 +282,7 @@ models:
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
       # With 0 the optimiser is plain Adam, otherwise AdamW.
-      weight_decay: 0.0
+      weight_decay: 0.1
       # How much an abnormal study weighs in the loss, where a normal one weighs 1.
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
@@ -287,9 +299,11 @@ models:
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
     attention_size: 32
-    dropout: 0.1
+    dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
-    feature_dropout: 0.3
+    feature_dropout: 0.4
+    # The decoder gets what it starts from again with every word.
+    remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
     impression_sentences: 3

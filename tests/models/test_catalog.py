@@ -72,7 +72,7 @@ def test_the_probabilities_of_all_next_words_sum_to_one(name):
     count = len(VOCABULARY) - 1
     words = torch.tensor([[[4, 5, word]] for word in range(1, count + 1)])
     inputs = Inputs(*(part[:1].repeat_interleave(count, dim=0) for part in INPUTS))
-    model = toy_model(name)
+    model = toy_model(name, cue_weight=0)
     with torch.no_grad():
         (getattr(model, "generator", None) or model.decoder).output.bias[PAD] = -50
     reading = model.read(inputs, Targets(words, torch.full((count, 1), FINDINGS), torch.ones(count)))

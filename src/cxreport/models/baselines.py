@@ -144,10 +144,10 @@ class ImgRnn(WholeReport):
     decoder: SentenceDecoder
 
     def _begin(self, seen: Seen, rows_per_study: int) -> tuple[Step, State]:
-        return self.decoder.step, (self._mean_image(seen),)
+        return self.decoder.step, self.decoder.start(self._mean_image(seen))
 
     def _follow(self, seen: Seen, sequence: Tensor) -> tuple[Tensor, None]:
-        return self.decoder(sequence, (self._mean_image(seen),)), None
+        return self.decoder(sequence, self.decoder.start(self._mean_image(seen))), None
 
 
 class ImgAttn(WholeReport):

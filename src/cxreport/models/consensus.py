@@ -1,23 +1,46 @@
-"""Makes one report out of each slot's candidate sentences."""
+"""Makes one report out of each slot's candidate sentences.
+
+Slots are written independently, so their likeliest sentences tend to say the same thing several times.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cxreport.models.contract import Written
-from cxreport.text.vocabulary import END, START
+from cxreport.models.contract import FINDINGS, IMPRESSION, Written
+from cxreport.text.findings import Side, Status
+from cxreport.text.labeler import blanket_negatives, mentions
+from cxreport.text.vocabulary import END, START, Vocabulary
 
 Gram = tuple[int, ...]
+Stated = frozenset[tuple[str, Side | None]]
 
-LONGEST_GRAM = 2
-GRAM_COST = 0.25  # an n-gram is worth writing if it is likelier than this
+LONGEST_GRAM = 4
+GRAM_COST = 0.25  # an n-gram is worth writing if n times its probability is above this
+LEAST_SHARE = 0.05  # of its slot's likeliest sentence; below this a sentence does not stand
 
 
-class Candidate(NamedTuple):
-    slot: int
-    sentence: Written
-    weight: float  # a slot's weights sum to 1
+class Ballot(NamedTuple):
+    """The candidates for one slot."""
+
+    sentences: Sequence[Written]
+    weights: Sequence[float]  # they sum to 1
+    planned: Stated | None  # the findings that the slot is meant to state, if that was decided
+
+
+class _Content(NamedTuple):
+    grams: Counter[Gram]
+    stated: Stated
+    denied: frozenset[str]
+    cleared: frozenset[str]  # denied without being named, as by "the lungs are clear"
+
+    def adds_to(self, other: "_Content") -> bool:
+        """Whether this neither repeats nor contradicts the other."""
+        if self.stated:
+            return not self.stated <= other.stated
+        present = _names(other.stated)
+        return not (self.denied & (other.denied | present) or self.cleared & (other.cleared | present))
 
 
 def without_repeats(sentences: Iterable[Written]) -> list[Written]:
@@ -27,33 +50,69 @@ def without_repeats(sentences: Iterable[Written]) -> list[Written]:
     return list(first.values())
 
 
-def consensus(candidates: Sequence[Candidate]) -> list[Written]:
-    """One sentence a slot, chosen so that the report shares most n-grams with all the candidates."""
+def each_in_turn(ballots: Sequence[Ballot]) -> list[list[Written]]:
+    """A report from every slot's first candidate, another from the second, and so on."""
+    return [without_repeats(row) for row in zip(*(ballot.sentences for ballot in ballots), strict=True)]
+
+
+def consensus(ballots: Sequence[Ballot], vocabulary: Vocabulary) -> list[Written]:
+    """The sentences that share most n-grams with all the candidates, and no more of them than slots."""
+    sections = ([one for one in ballots if one.sentences[0].section == own] for own in (FINDINGS, IMPRESSION))
+    return without_repeats(sentence for section in sections for sentence in _elect(section, vocabulary))
+
+
+def _elect(ballots: Sequence[Ballot], vocabulary: Vocabulary) -> list[Written]:
+    content = {one: _content(one.words, vocabulary) for ballot in ballots for one in ballot.sentences}
     expected: defaultdict[Gram, float] = defaultdict(float)
-    for _, sentence, weight in candidates:
-        for gram, count in _grams(sentence.words):
-            expected[gram] += count * weight
+    places: defaultdict[Written, list[tuple[int, float]]] = defaultdict(list)
+    for place, ballot in enumerate(ballots):
+        for sentence, weight in _standing(ballot, content).items():
+            places[sentence].append((place, weight))
+            for gram, count in content[sentence].grams.items():
+                expected[gram] += count * weight
 
-    def gain(option: tuple[int, Written]) -> tuple[bool, float]:
-        sentence = option[1]
-        grams = _grams(sentence.words)
-        return sentence.finished, sum(min(n, max(expected[gram], 0)) - GRAM_COST * n for gram, n in grams)
+    def merit(sentence: Written) -> tuple[bool, bool, float]:
+        grams = content[sentence].grams.items()
+        gain = sum(min(1, expected[gram]) * len(gram) - GRAM_COST * count for gram, count in grams)
+        return sentence.finished, bool(content[sentence].stated), gain
 
-    options = list(dict.fromkeys((slot, sentence) for slot, sentence, _ in candidates))
-    chosen: dict[int, Written] = {}
-    while options:
-        slot, best = max(options, key=gain)
-        chosen[slot] = best
-        for gram, count in _grams(best.words):
-            expected[gram] -= count
-        options = [option for option in options if option[0] != slot and option[1].words != best.words]
-    return [chosen[slot] for slot in sorted(chosen)]
+    chosen: list[Written] = []
+    options = list(places)
+    while options and len(chosen) < len(ballots):
+        chosen.append(best := max(options, key=merit))
+        expected.update(dict.fromkeys(content[best].grams, 0))
+        options = [one for one in options if one != best and content[one].adds_to(content[best])]
+    return sorted(chosen, key=lambda one: sum(p * w for p, w in places[one]) / sum(w for _, w in places[one]))
 
 
-@lru_cache(maxsize=4096)
-def _grams(words: tuple[int, ...]) -> tuple[tuple[Gram, int], ...]:
+def _standing(ballot: Ballot, content: dict[Written, _Content]) -> dict[Written, float]:
+    """The slot's sentences that state what was planned, or else what most of them state."""
+    camps: defaultdict[Stated, defaultdict[Written, float]] = defaultdict(lambda: defaultdict(float))
+    for sentence, weight in zip(ballot.sentences, ballot.weights, strict=True):
+        if weight > 0:
+            camps[content[sentence].stated][sentence] += weight
+
+    def fit(stated: Stated) -> tuple[int, int, float]:
+        planned = stated if ballot.planned is None else ballot.planned
+        return -len(_names(stated) ^ _names(planned)), -len(stated ^ planned), sum(camps[stated].values())
+
+    votes = camps[max(camps, key=fit)]
+    least, total = LEAST_SHARE * max(votes.values()), sum(votes.values())
+    return {sentence: weight / total for sentence, weight in votes.items() if weight >= least}
+
+
+def _names(stated: Stated) -> set[str]:
+    return {finding for finding, _ in stated}
+
+
+@lru_cache(maxsize=2**13)
+def _content(words: tuple[int, ...], vocabulary: Vocabulary) -> _Content:
     marked = (START, *words, END)
-    grams = Counter(
-        marked[start : start + n] for n in range(1, LONGEST_GRAM + 1) for start in range(len(marked) - n + 1)
+    text = " ".join(vocabulary.decode(words))
+    said = mentions(text)
+    return _Content(
+        Counter(marked[at : at + n] for n in range(1, LONGEST_GRAM + 1) for at in range(len(marked) - n + 1)),
+        stated=frozenset((one.finding, one.side) for one in said if one.status is not Status.ABSENT),
+        denied=frozenset(one.finding for one in said if one.status is Status.ABSENT),
+        cleared=frozenset(finding for blanket in blanket_negatives(text) for finding in blanket.findings),
     )
-    return tuple(grams.items())

@@ -67,7 +67,7 @@ class TokenTransformer(nn.Module):
 
     def __init__(self, size: int, heads: int, layers: int, dropout: float) -> None:
         super().__init__()
-        self.token = nn.Parameter(torch.randn(1, 1, size))
+        self.token = nn.Parameter(torch.randn(1, 1, size) * 0.02)  # a large one saturates attention early
         self.earlier = nn.ModuleList(
             nn.TransformerEncoderLayer(size, math.gcd(size, 8), size, dropout, batch_first=True)
             for _ in range(layers - 1)

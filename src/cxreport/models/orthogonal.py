@@ -10,21 +10,28 @@ import torch
 from torch import Tensor, nn
 
 from cxreport.models import decoding
-from cxreport.models.consensus import Candidate, consensus, without_repeats
+from cxreport.models.consensus import consensus, each_in_turn
 from cxreport.models.contract import Corpus, Inputs, Reading, ReportModel, Targets, Written
 from cxreport.models.decoding import State
 from cxreport.models.entity_head import EntityHead
 from cxreport.models.layers import RegionProjection, TextTransformer
 from cxreport.models.settings import NetworkSettings, OrthogonalSettings
-from cxreport.models.slots import Slots, padded_like
+from cxreport.models.slots import Plan, Slots
 from cxreport.models.word_decoder import Packed, WordDecoder
-from cxreport.text.vocabulary import Vocabulary
+from cxreport.text.vocabulary import PAD, Vocabulary
+
+WORD_BONUS = 0.1  # a beam holds most of the likely short sentences, but few of the long ones
 
 
 def orthogonal_to(state: Tensor, direction: Tensor) -> Tensor:
     """Equation (7), a Gram-Schmidt step. A zero direction, as for the first sentence, changes nothing."""
     unit = nn.functional.normalize(direction.float(), dim=-1)
     return state - (state * unit).sum(-1, keepdim=True) * unit
+
+
+def idle(module: nn.Module) -> Tensor:
+    """Zero, but through every parameter, since DDP waits for all their gradients."""
+    return 0 * torch.stack([parameter.flatten()[0] for parameter in module.parameters()]).sum()
 
 
 class Gate(nn.Module):
@@ -46,18 +53,20 @@ class SentenceDecoder(WordDecoder):
         super().__init__(settings, words)
         self.gru = nn.GRUCell(settings.word_size, settings.size)
 
+    def start(self, state: Tensor) -> State:
+        return state, self._reminder_of(state)
+
     def step(self, last: Tensor, state: State) -> tuple[Tensor, State]:
-        state = self._cell(self.embedding(last), state)
-        return self.output(state[0]), state
+        hidden, reminder = state
+        hidden = self.gru(self.embedding(last) + reminder, hidden)
+        return self.output(hidden), (hidden, reminder)
 
     def forward(self, words: Tensor, state: State) -> Tensor:
         """`step` along given words [N, T]: the log-probability of each."""
         text = Packed(words)
-        hidden = text.run(self._cell, self.dropout(self.embedding(text.previous)), state)
+        embedded = self.dropout(self.embedding(text.previous)) + state[1][text.row]
+        hidden = text.run(lambda word, state: (self.gru(word, state[0]),), embedded, state[:1])
         return self._log_probabilities(hidden, text)
-
-    def _cell(self, embedded: Tensor, state: State) -> State:
-        return (self.gru(embedded, state[0]),)
 
 
 class Orthogonal(ReportModel):
@@ -65,13 +74,13 @@ class Orthogonal(ReportModel):
         self, settings: OrthogonalSettings, vocabulary: Vocabulary, feature_width: int, regions: int
     ) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.vocabulary = settings, vocabulary
         self.pretraining_epochs = settings.pretraining_epochs
         self.reads_indication = (
             settings.content_selection or settings.topical_continuity
         )  # only gates read it
         size = settings.size
-        self.slots = Slots(settings)
+        self.slots = Slots(settings, vocabulary)
         self.projection = RegionProjection(settings, feature_width, regions)
         if self.reads_indication:
             self.indication_transformer = TextTransformer(settings, settings.layers)
@@ -81,7 +90,7 @@ class Orthogonal(ReportModel):
             self.continuity_gate = Gate(size)
             self.control_gate = nn.Linear(size, 1)
         self.content_gru = nn.GRUCell(size, size)
-        self.entities = EntityHead(settings, settings.entities, vocabulary)  # (8)
+        self.entities = EntityHead(settings, settings.entities, vocabulary)
         self.decoder = SentenceDecoder(settings, len(vocabulary))
 
     def prepare(self, corpus: Corpus) -> None:
@@ -115,69 +124,47 @@ class Orthogonal(ReportModel):
         return torch.stack(states, dim=1)
 
     def pretraining_loss(self, inputs: Inputs, targets: Targets) -> dict[str, Tensor]:
-        states = self.sentence_states(inputs)
-        placed, words = self.slots.place(targets)
-        entities = self.entities(states[placed.study, placed.slot], words)
-        loss = placed.per_study(entities.loss, len(states)) + self.slots.loss(states, placed)
-        idle = sum(0 * parameter.flatten()[0] for parameter in self.decoder.parameters())  # for DDP
+        given = self.slots.given(self.sentence_states(inputs), targets)
+        entities = self.entities(given.plan.states, given.words)  # (8)
+        loss = given.plan.per_study(entities.loss, len(given.loss)) + given.loss
         return {
-            "loss": (targets.weights * loss).mean() + idle,
+            "loss": (targets.weights * loss).mean() + idle(self),
             "recalled": entities.recalled,
             "wanted": entities.wanted,
         }
 
     def loss(self, inputs: Inputs, targets: Targets, epoch: float) -> dict[str, Tensor]:
-        states = self.sentence_states(inputs)
-        placed, words = self.slots.place(targets)
-        planned = states[placed.study, placed.slot]
-        nll = placed.per_study(-self.decoder(words, (planned,)).sum(1), len(states))
-        entities = placed.per_study(self.entities(planned, words).loss, len(states))
-        loss = nll + self.settings.entity_weight * entities + self.slots.loss(states, placed)
+        given = self.slots.given(self.sentence_states(inputs), targets)
+        log_probabilities = self.decoder(given.words, self._start(given.plan))  # (9)
+        nll = given.plan.per_study(-log_probabilities.sum(1), len(given.loss))
         return {
-            "loss": (targets.weights * loss).mean(),
+            "loss": (targets.weights * (nll + given.loss)).mean() + idle(self.entities),
             "nll": nll.mean().detach(),
-            "entities": entities.mean().detach(),
+            "plan": given.loss.mean().detach(),
         }
 
     @torch.no_grad()
     def write(self, inputs: Inputs) -> list[list[Written]]:
-        states = self.sentence_states(inputs)
-        placed = self.slots.choose(states)
-        start = (states[placed.study, placed.slot],)
+        settings, plan = self.settings, self.slots.choose(self.sentence_states(inputs))
         words, scores = decoding.beam_search(
-            self.decoder.step, start, self.settings.beam, self.settings.sentence_words
+            self.decoder.step, self._start(plan), settings.beam, settings.sentence_words
         )
-        shares = iter(scores.softmax(1).tolist())
-        return [
-            consensus(
-                [
-                    Candidate(slot, sentence, share)
-                    for slot, beam in study.items()
-                    for sentence, share in zip(beam, next(shares), strict=True)
-                    if share > 0
-                ]
-            )
-            for study in self.slots.sentences(placed, words)
-        ]
+        shares = (scores + WORD_BONUS * (words != PAD).sum(2)).softmax(1)
+        return [consensus(study, self.vocabulary) for study in self.slots.ballots(plan, words, shares)]
 
     @torch.no_grad()
     def variants(self, inputs: Inputs, count: int, seed: int) -> list[list[list[Written]]]:
-        settings, states = self.settings, self.sentence_states(inputs)
-        placed = self.slots.choose(states)
+        settings, plan = self.settings, self.slots.choose(self.sentence_states(inputs))
         random = torch.Generator().manual_seed(seed)
-        draws = torch.rand(len(self.slots), count, settings.sentence_words, generator=random).to(
-            states.device
-        )
-        start = (states[placed.study, placed.slot].repeat_interleave(count, dim=0),)
-        words = decoding.sample(
-            self.decoder.step, start, draws[placed.slot].flatten(0, 1), settings.temperature, settings.top_k
-        )
-        return [
-            [without_repeats(variant) for variant in zip(*study.values(), strict=True)]
-            for study in self.slots.sentences(placed, words.unflatten(0, (-1, count)))
-        ]
+        draws = torch.rand(len(self.slots), count, settings.sentence_words, generator=random)
+        draws = draws.to(plan.slot.device)[plan.slot].flatten(0, 1)
+        start = tuple(part.repeat_interleave(count, dim=0) for part in self._start(plan))
+        words = decoding.sample(self.decoder.step, start, draws, settings.temperature, settings.top_k)
+        return [each_in_turn(study) for study in self.slots.ballots(plan, words.unflatten(0, (-1, count)))]
 
     def read(self, inputs: Inputs, targets: Targets) -> Reading:
-        placed, words = self.slots.place(targets)
-        planned = self.sentence_states(inputs)[placed.study, placed.slot]
-        return Reading(padded_like(targets, self.decoder(words, (planned,))), attention=None)
+        given = self.slots.given(self.sentence_states(inputs), targets)
+        return Reading(given.reading(targets, self.decoder(given.words, self._start(given.plan))), None)
+
+    def _start(self, plan: Plan) -> State:
+        return self.decoder.start(plan.states + plan.prompts)

@@ -8,16 +8,18 @@ from cxreport.settings import Settings
 
 
 class NetworkSettings(Settings):
-    fit: FitSettings = FitSettings(batch=16, learning_rate=4e-3, epochs=14)
+    fit: FitSettings = FitSettings(batch=16, learning_rate=4e-3, epochs=9, weight_decay=0.1)
     size: PositiveInt = 128
     """The width of every hidden layer."""
     word_size: PositiveInt = 128
     word_vectors: str = ""
     """A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size."""
     attention_size: PositiveInt = 32
-    dropout: Share = 0.1
-    feature_dropout: Share = 0.3
+    dropout: Share = 0.15
+    feature_dropout: Share = 0.4
     """The share of the encoder's channels that is hidden, for each image in training."""
+    remind: bool = True
+    """The decoder gets what it starts from again with every word."""
     findings_sentences: PositiveInt = 9
     """The most sentences in a draft's findings."""
     impression_sentences: PositiveInt = 3
@@ -28,17 +30,24 @@ class NetworkSettings(Settings):
     top_k: PositiveInt = 10
 
 
-class VtiSettings(NetworkSettings):
+class SentenceSettings(NetworkSettings):
+    cue_weight: NonNegativeFloat = 3
+    """The weight of learning which findings a sentence states, ahead of its words. 0 leaves that step out."""
+    cue_threshold: Share = 0.17
+    """A finding is stated if it is likelier than this. Lower catches more, with more false alarms."""
+
+
+class VtiSettings(SentenceSettings):
     topic_size: PositiveInt = 32
     layers: PositiveInt = 1
     """In each of the two Transformers."""
     training_samples: PositiveInt = 1
     """L, the topics drawn for each sentence in the ELBO."""
-    beta: NonNegativeFloat = 0.6
+    beta: NonNegativeFloat = 0.4
     """The weight of the KL term at the top of a cycle."""
-    cycle_epochs: PositiveFloat = 2
+    cycle_epochs: PositiveFloat = 3
     """Beta rises from 0 over the first half of each cycle."""
-    averaged_samples: PositiveInt = 12
+    averaged_samples: PositiveInt = 24
     """The topics drawn for each sentence of the single best report."""
 
 
@@ -46,22 +55,20 @@ class BaselineSettings(NetworkSettings):
     beam: PositiveInt = 3
 
 
-class OrthogonalSettings(NetworkSettings):
+class OrthogonalSettings(SentenceSettings):
     content_selection: bool = True
     """IC, the informative content gate."""
     topical_continuity: bool = True
     """TC, the continuity and control gates."""
     orthogonal_states: bool = True
     """O."""
-    pretraining_epochs: NonNegativeInt = 4
+    pretraining_epochs: NonNegativeInt = 3
     """PT, on entity prediction. 0 turns it off."""
-    entity_weight: NonNegativeFloat = 1.0
-    """The weight of entity prediction after pre-training."""
     entities: PositiveInt = 200
     """The most entity clusters."""
     layers: PositiveInt = 1
     """In the Transformer over the indication."""
-    beam: PositiveInt = 5
+    beam: PositiveInt = 16
 
 
 class GroundedSettings(Settings):

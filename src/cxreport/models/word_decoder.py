@@ -46,6 +46,7 @@ class WordDecoder(nn.Module):
         super().__init__()
         self.word_vectors = settings.word_vectors
         self.embedding = nn.Embedding(words, settings.word_size)
+        self.reminder = nn.Linear(settings.size, settings.word_size, bias=False) if settings.remind else None
         self.dropout = nn.Dropout(settings.dropout)
         self.output = nn.Linear(settings.size, words)
 
@@ -60,6 +61,10 @@ class WordDecoder(nn.Module):
             known, vectors = read_word_vectors(file, corpus.vocabulary, self.embedding.embedding_dim)
             # Scaled like the random vectors that the other words keep.
             self.embedding.weight[known] = torch.from_numpy(vectors / vectors.std()).to(self.embedding.weight)
+
+    def _reminder_of(self, start: Tensor) -> Tensor:
+        """What is added to each word's embedding."""
+        return self.reminder(start) if self.reminder else start.new_zeros(len(start), 1)
 
     def _log_probabilities(self, hidden: Tensor, text: Packed) -> Tensor:
         logits = self.output(self.dropout(hidden)).float()

@@ -26,7 +26,9 @@ models:
     word_size: 200 # BioWordVec's width; name its file in word_vectors
     attention_size: 512
     dropout: 0.5
+    cue_weight: 0
     feature_dropout: 0
+    remind: false
     # The paper leaves these open. They follow its authors' settings where those are known.
     topic_size: 256
     layers: 2
@@ -44,10 +46,11 @@ models:
     word_size: 900
     attention_size: 512
     feature_dropout: 0
+    remind: false
     beam: 9
   img_attn: *resnet
   orthogonal:
     <<: *resnet
     entities: 1060
     pretraining_epochs: 10
-    entity_weight: 0
+    cue_weight: 0
