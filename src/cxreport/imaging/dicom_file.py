@@ -43,14 +43,24 @@ def parse(stream: BinaryIO, limits: Limits, *, pixels: bool) -> Dataset:
     if not (has_preamble or meta or "SOPClassUID" in dataset or "Rows" in dataset):
         raise refusal("unsupported_format")
     if not text(meta, "TransferSyntaxUID"):
-        implicit, little_endian = dataset.original_encoding
-        dataset.file_meta.TransferSyntaxUID = _SYNTAX_OF_ENCODING[bool(implicit), bool(little_endian)]
+        dataset.file_meta.TransferSyntaxUID = uncompressed_syntax(dataset)
     return dataset
+
+
+def uncompressed_syntax(dataset: Dataset) -> uid.UID:
+    """The one whose encoding the data set was read in."""
+    implicit, little_endian = dataset.original_encoding
+    return _SYNTAX_OF_ENCODING[bool(implicit), bool(little_endian)]
+
+
+def is_for_processing(dataset: Dataset) -> bool:
+    intent = text(dataset, "PresentationIntentType").upper()
+    return sop_class(dataset) in _FOR_PROCESSING or intent == "FOR PROCESSING"
 
 
 def check_is_one_finished_image(dataset: Dataset) -> None:
     kind = uid.UID(sop_class(dataset))
-    if kind in _FOR_PROCESSING or text(dataset, "PresentationIntentType").upper() == "FOR PROCESSING":
+    if is_for_processing(dataset):
         raise refusal("for_processing")
     if (number(dataset, "NumberOfFrames") or 1) > 1:
         raise refusal("multi_frame")

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from pydicom import Dataset, FileDataset, FileMetaDataset
+
 from cxreport.errors import Refusal
-from cxreport.imaging import dicom_file, dicom_pixels, dicom_tones, raster
+from cxreport.imaging import dicom_file, dicom_pixels, dicom_tones, raster, reduced
 from cxreport.imaging.header import tags_of
 from cxreport.imaging.radiograph import Radiograph, Tags
-from cxreport.imaging.refusals import check_bytes, refusal
+from cxreport.imaging.refusals import check_bytes, check_pixels, refusal
 from cxreport.imaging.rendering import Stored, render
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.settings import Limits
@@ -33,9 +35,20 @@ def read_tags(source: Path | bytes, limits: Limits = _DEFAULT_LIMITS) -> Tags:
         return raster.tags_of(raster.parse(stream))
 
 
+def read_header(source: Path | bytes, limits: Limits) -> Dataset:
+    """All but the pixels of a DICOM file, its values not yet decoded. It is empty for PNG and JPEG."""
+    with _opened(source, limits) as stream:
+        if _is_dicom(stream):
+            return dicom_file.parse(stream, limits, pixels=False)
+        return FileDataset("", Dataset(), file_meta=FileMetaDataset())
+
+
 def _read_dicom(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiograph:
     dataset = dicom_file.parse(stream, limits, pixels=True)
     dicom_file.check_is_one_finished_image(dataset)
+    if reduced.is_reduced(dataset):
+        check_pixels(dataset.Rows * dataset.Columns, limits)
+        return reduced.radiograph_of(dataset, recipe.size)
     stored = Stored(dicom_pixels.decode(dataset, limits))
     warnings: list[str] = []
     voi = recipe.rendering in ("auto", "presentation")
