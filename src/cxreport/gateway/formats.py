@@ -1,5 +1,6 @@
 """The forms that a draft can take, and the choice among them by the Accept header."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -7,6 +8,9 @@ import mimeparse
 
 from cxreport.errors import Refusal
 from cxreport.gateway.job import Job
+from cxreport.gateway.results.fhir import diagnostic_report
+from cxreport.gateway.results.instance import as_file
+from cxreport.gateway.results.sr import structured_report
 from cxreport.inference.draft import Draft
 
 # The job's files still exist while it runs, for a format that needs the patient's identity.
@@ -21,10 +25,20 @@ def as_text(draft: Draft, job: Job) -> bytes:
     return f"{draft}\nDraft {draft.id}\n".encode()
 
 
+def as_fhir(draft: Draft, job: Job) -> bytes:
+    return json.dumps(diagnostic_report(draft, job.images)).encode()
+
+
+def as_dicom(draft: Draft, job: Job) -> bytes:
+    return as_file(structured_report(draft, job.images))
+
+
 # Of those that a caller likes equally, the earliest wins.
 RENDERERS: dict[str, Renderer] = {
     "application/json": as_json,
     "text/plain": as_text,
+    "application/fhir+json": as_fhir,
+    "application/dicom": as_dicom,
 }
 
 

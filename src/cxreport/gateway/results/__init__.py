@@ -1,0 +1,1 @@
+"""A draft or a refusal in the forms that hospital systems take."""

@@ -1,0 +1,99 @@
+"""Heat maps as Secondary Captures. Each holds the whole draft too, for a viewer that shows no SR."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from pydicom import Dataset
+from pydicom.uid import SecondaryCaptureImageStorage
+
+from cxreport.gateway.results import wording
+from cxreport.gateway.results.instance import Reference, header_of, new_instance, new_uid, plain
+from cxreport.imaging.radiograph import Radiograph
+from cxreport.imaging.read import read_radiograph
+from cxreport.imaging.settings import PixelRecipe
+from cxreport.inference.draft import Draft, Grid
+from cxreport.inference.overlays import overlay
+from cxreport.settings import Limits
+from cxreport.text.claims import claims_of
+
+_SERIES_NUMBER = 9000
+_WIDTH, _MARGIN, _PANEL_HEIGHT = 1120, 16, 640
+_AMBER, _WHITE = (255, 200, 70), (235, 235, 235)
+
+
+def heat_map_captures(draft: Draft, images: Sequence[Path], limits: Limits, number: int = 1) -> list[Dataset]:
+    """One series. `number` counts the study's results."""
+    description = "AI heat map, unverified" + (f" ({number}, supersedes {number - 1})" * (number > 1))
+    series = new_instance(
+        images, SecondaryCaptureImageStorage, "OT", _SERIES_NUMBER + 2 * number, description
+    )
+    series.ImageType = ["DERIVED", "SECONDARY"]
+    series.ConversionType, series.BurnedInAnnotation = "WSD", "NO"  # the text names no patient
+    series.BodyPartExamined, series.PatientOrientation = "CHEST", ""
+    if sources := [one.item() for image in images if all(one := Reference.to(header_of(image)))]:
+        series.SourceImageSequence = sources
+    radiographs = [read_radiograph(image, PixelRecipe(size=_PANEL_HEIGHT), limits) for image in images]
+    captures = []
+    for index, (caption, grids) in enumerate(_subjects(draft, len(images)), start=1):
+        sheet = [
+            _writing(["AI DRAFT, UNVERIFIED", caption], 24, _AMBER),
+            *_panels(radiographs, grids),
+            _writing(wording.whole(draft), 18, _WHITE),
+        ]
+        capture = deepcopy(series)
+        capture.set_pixel_data(
+            np.vstack([np.asarray(part) for part in sheet]), "RGB", 8, generate_instance_uid=False
+        )
+        capture.SOPInstanceUID, capture.InstanceNumber = new_uid(), index
+        captures.append(capture)
+    return captures
+
+
+def _subjects(draft: Draft, images: int) -> list[tuple[str, list[Grid]]]:
+    """Each sentence that asserts a finding. With none, the draft as a whole."""
+    mapped = {
+        one.text: one.heat_maps for one in draft.sentences if one.heat_maps and one.section == "findings"
+    }
+    asserting = [
+        (f"Where the model looked for: {text}", grids)
+        for text, grids in mapped.items()
+        if claims_of(text).asserted
+    ]
+    if asserting:
+        return asserting
+    if mapped:
+        caption = "Where the model looked for the draft as a whole. The colour marks no finding."
+        return [(caption, np.mean(list(mapped.values()), axis=0).tolist())]
+    return [("This draft has no heat map. The lack of colour is not a normal result.", [[[0.0]]] * images)]
+
+
+def _panels(radiographs: Sequence[Radiograph], grids: Sequence[Grid]) -> Iterator[Image.Image]:
+    """Rows of two."""
+    pairs = list(zip(radiographs, grids, strict=True))
+    for start in range(0, len(pairs), 2):
+        views = [overlay(*pair, _PANEL_HEIGHT) for pair in pairs[start : start + 2]]
+        for view in views:
+            view.thumbnail((_WIDTH // len(views) - _MARGIN, _PANEL_HEIGHT))
+        row = Image.new("RGB", (_WIDTH, max(view.height for view in views)))
+        for index, view in enumerate(views):
+            centre = _WIDTH * (2 * index + 1) // (2 * len(views))
+            row.paste(view, (centre - view.width // 2, (row.height - view.height) // 2))
+        yield row
+
+
+def _writing(paragraphs: Sequence[str], size: int, colour: tuple[int, int, int]) -> Image.Image:
+    font, leading = ImageFont.load_default(size), round(size * 1.4)
+    lines = []
+    for paragraph in paragraphs:
+        lines.append("")
+        for word in plain(paragraph).split():
+            if font.getlength(f"{lines[-1]}{word}") > _WIDTH - 2 * _MARGIN:
+                lines.append("    ")
+            lines[-1] += f"{word} "
+    picture = Image.new("RGB", (_WIDTH, len(lines) * leading + 2 * _MARGIN))
+    for index, line in enumerate(lines):
+        ImageDraw.Draw(picture).text((_MARGIN, _MARGIN + index * leading), line, colour, font)
+    return picture
