@@ -44,3 +44,5 @@ java:
 # What the integration tests run beside cxreport.
 test-tools:
 	@sh scripts/system-package.sh chromium chromium
+	@sh scripts/system-package.sh Orthanc orthanc
+	@sh scripts/system-package.sh dciodvfy dicom3tools

@@ -369,6 +369,19 @@ serve:
   studies_in_flight: 64
   megabytes_in_flight: 2048.0
   megapixels_in_flight: 1000.0
+  # The node that takes studies from a PACS. It runs where there are peers.
+  dicom:
+    # Who may send, as AE@HOST:PORT. With no PORT, its results go to the first that has one.
+    peers: []
+    # The address to listen on. DICOM is not encrypted, so go beyond loopback only on a trusted network.
+    host: 127.0.0.1
+    port: 11112
+    # A study is drafted once no new image of it has come for this long.
+    quiet_seconds: 30.0
+    # With this much waiting for its result to be delivered, more images are refused.
+    spool_megabytes: 20000.0
+    # How long after its result a study can take a late image, and a resent one is known.
+    remember_days: 30.0
 monitor:
   # The prediction log, as postgresql://USER@HOST/NAME. Empty means a SQLite file in the workspace.
   database: ''

@@ -16,6 +16,7 @@ from cxreport.gateway.refusals import Unavailable
 from cxreport.gateway.served_model import ServedModel
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.supervisor import Supervisor
+from cxreport.gateway.torchserve import POLL_SECONDS
 from cxreport.imaging.radiograph import Tags
 from cxreport.imaging.read import read_tags
 from cxreport.inference.draft import Draft, Refused
@@ -57,6 +58,9 @@ class Drafting:
             headers = await asyncio.to_thread(self._headers, job)
             with self.pixels.claim(sum(self._pixels_to_decode(tags) for tags in headers)):
                 async with self._turns.take(alone):
+                    if alone:  # the study before it may just have killed the worker
+                        await asyncio.sleep(POLL_SECONDS)
+                        await self.model(version).check()
                     model = self.model(version)
                     answer, batch_size = await model.answer(job)
         seconds = time.monotonic() - started

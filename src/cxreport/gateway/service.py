@@ -20,6 +20,7 @@ from cxreport.gateway.draft_store import DraftStore
 from cxreport.gateway.drafting import Drafting
 from cxreport.gateway.keys import Keys
 from cxreport.gateway.metrics import Metrics
+from cxreport.gateway.pacs.node import open_node
 from cxreport.gateway.previews import Previews
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.supervisor import Supervisor
@@ -41,6 +42,10 @@ def serve(workspace: Workspace, settings: ServeSettings, limits: Limits, log: Pr
         find_java()
         listener = stack.enter_context(listen(settings))
         server = _http_server(build_app(gateway, workspace.private("serving") / "audit"), settings)
+        companions: list[Companion] = [gateway.drafting.supervisor.run, gateway.drafting.store.run]
+        if settings.dicom.peers:
+            node = open_node(workspace, gateway.drafting, gateway.metrics, settings.dicom, limits)
+            companions.append(stack.enter_context(node).run)
         url = _url(settings)
         say(
             f"The review page is at {url}, and the docs at {url}/docs. Once it is ready, try:\n"
@@ -48,7 +53,7 @@ def serve(workspace: Workspace, settings: ServeSettings, limits: Limits, log: Pr
             f"{shlex.quote(url + '/predictions/cxreport')}"
         )
         with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
-            runner.run(_run(server, listener, [gateway.drafting.supervisor.run, gateway.drafting.store.run]))
+            runner.run(_run(server, listener, companions))
     say("Stopped.")
 
 

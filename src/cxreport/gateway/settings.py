@@ -2,6 +2,7 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from cxreport.gateway.pacs.settings import DicomSettings
 from cxreport.settings import Settings
 
 
@@ -25,3 +26,5 @@ class ServeSettings(Settings):
     """Past this or the next two, callers are told to come back. A lone study is always let in."""
     megabytes_in_flight: PositiveFloat = 2048
     megapixels_in_flight: PositiveFloat = 1000
+    dicom: DicomSettings = DicomSettings()
+    """The node that takes studies from a PACS. It runs where there are peers."""

@@ -93,10 +93,11 @@ class Screen:
         """Raises a `Refusal` for a study that must not be read."""
         check_tags([one.tags for one in radiographs], float(self.youngest))
         # A probe that never saw a lateral takes some for frontals.
-        if not self.knows_laterals and "lateral" in map(view_of, radiographs):
+        if not self.knows_laterals and "lateral" in (seeming := list(map(view_of, radiographs))):
             raise Refusal(
                 "lateral_not_learned",
                 "This model learned from frontal views only. Send the PA or AP image alone.",
+                seeming.index("lateral"),
             )
         return self.admit_encoded(encode(np.stack([one.pixels for one in radiographs])))
 

@@ -17,7 +17,7 @@ _OTHER_CLASSES = {"1.2": "MG", "1.3": "IO", "2": "CT", "4": "MR", "6": "US", "20
 
 def check_tags(headers: Sequence[Tags], youngest: float) -> None:
     for index, tags in enumerate(headers):
-        if modality := _other_modality(tags):
+        if modality := other_modality(tags):
             message = f"The image is not a chest radiograph: its header says {modality}. Send a chest X-ray."
             raise of_image(Refusal(NOT_A_CHEST, message), index, len(headers))
     for one, other in combinations(headers, 2):
@@ -39,7 +39,7 @@ def of_image(refusal: Refusal, index: int, count: int) -> Refusal:
     return Refusal(refusal.code, which + refusal.message, index)
 
 
-def _other_modality(tags: Tags) -> str | None:
+def other_modality(tags: Tags) -> str | None:
     if tags.modality in _OTHER_MODALITIES:
         return tags.modality
     kind = tags.sop_class.removeprefix(_IMAGE_STORAGE) + "."

@@ -1,0 +1,1 @@
+"""The DICOM node: studies in from a PACS, and their results back."""
