@@ -3,44 +3,17 @@
 import asyncio
 import json
 import re
-from contextlib import ExitStack
 
 import pytest
-from fastapi.testclient import TestClient
-from service import PREDICT, add_hollow_champion
+from service import PREDICT
 
 from cxreport.data.phantoms.study import phantom_study
 from cxreport.errors import CxreportError
-from cxreport.gateway.app import build_app
 from cxreport.gateway.job import Job
 from cxreport.gateway.refusals import Unavailable
-from cxreport.gateway.service import assemble, listen
+from cxreport.gateway.service import listen
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.torchserve import find_java
-from cxreport.monitoring.log import PredictionLog
-from cxreport.monitoring.settings import MonitorSettings
-from cxreport.settings import Limits
-from cxreport.workspace import Workspace
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("workspace"))
-    add_hollow_champion(workspace)
-    return workspace
-
-
-@pytest.fixture(scope="module")
-def gateway(workspace):
-    log = PredictionLog.of(workspace, MonitorSettings())
-    with ExitStack() as stack:
-        yield assemble(stack, workspace, ServeSettings(megapixels_in_flight=1), Limits(), log)
-
-
-@pytest.fixture(scope="module")
-def client(workspace, gateway):
-    app = build_app(gateway, workspace.root / "audit")
-    return TestClient(app, headers={"Authorization": f"Bearer {gateway.keys.add('ward')}"})
 
 
 def last_audit_line(workspace):
@@ -49,7 +22,15 @@ def last_audit_line(workspace):
 
 @pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer wrong", "Basic d2FyZA=="])
 @pytest.mark.parametrize(
-    ("method", "path"), [("POST", PREDICT), ("POST", f"{PREDICT}/1"), ("GET", "/metrics")]
+    ("method", "path"),
+    [
+        ("POST", PREDICT),
+        ("POST", f"{PREDICT}/1"),
+        ("GET", "/metrics"),
+        ("GET", "/limits"),
+        ("POST", "/previews"),
+        ("POST", f"/feedback/{'0' * 32}"),
+    ],
 )
 def test_no_key_or_a_wrong_key_gives_401(client, method, path, authorization):
     reply = client.request(method, path, headers={"Authorization": authorization})
@@ -65,6 +46,7 @@ def test_no_key_or_a_wrong_key_gives_401(client, method, path, authorization):
         ("POST", f"{PREDICT}?variants=99", 400, "malformed_request"),
         ("POST", "/predictions/other", 404, "not_found"),
         ("GET", "/models", 404, "not_found"),
+        ("GET", "/page/api.py", 404, "not_found"),
         ("GET", PREDICT, 405, "method_not_allowed"),
     ],
 )
@@ -102,6 +84,16 @@ def test_a_bug_gives_a_500_refusal_and_its_message_goes_nowhere(client, gateway,
     reply = client.post(PREDICT, content=b"x")
     assert (reply.status_code, reply.json()["reason"]["code"]) == (500, "internal_error")
     assert name not in reply.text + capsys.readouterr().err
+
+
+def test_a_damaged_key_file_fails_ping_and_is_named_to_the_operator(client, workspace, capsys):
+    file = workspace.private("api-keys.json")
+    whole = file.read_bytes()
+    file.write_bytes(whole[:20])
+    problems, status = client.get("/ping").json()["problems"], client.get("/limits").status_code
+    file.write_bytes(whole)
+    assert "keys_unreadable" in problems and status == 500
+    assert "api-keys.json is damaged" in capsys.readouterr().err
 
 
 def test_the_docs_load_everything_from_the_gateway(client):

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 import ssl
 import subprocess
@@ -22,7 +23,6 @@ from service import (
     PREDICT,
     WORKER,
     add_hollow_champion,
-    crown,
     enlarged,
     running,
     serving,
@@ -41,25 +41,6 @@ pytestmark = pytest.mark.integration
 
 STUDY = next(study for index in range(9) if len((study := phantom_study(7, index)).files) == 2)
 FRONTAL, LATERAL = STUDY.files
-
-
-@pytest.fixture(scope="module")
-def started(trained_workspace, tmp_path_factory):
-    with serving(serving_copy(trained_workspace, tmp_path_factory.mktemp("served"))) as service:
-        service.wait_until_ready()
-        registry = Registry(service.workspace.private("registry"))
-        crown(service.workspace, next(one for one in registry.versions() if one != registry.champion()))
-        yield service
-        children = service.children()
-        service.process.terminate()
-        assert service.process.wait(60) == 0
-        assert not running(children)
-
-
-@pytest.fixture
-def service(started):
-    started.wait_until_ready()
-    return started
 
 
 def views(reply):
@@ -103,6 +84,33 @@ def test_studies_are_drafted_logged_without_identity_and_monitored(service):
     verdict = json.loads(cxreport("monitor", "--last", 6, "--json", cwd=service.workspace.root).stdout)
     assert (verdict["status"], verdict["studies"], verdict["drifted"]) == ("ok", 6, [])
     assert Path(verdict["page"]).is_file()
+
+
+def test_a_draft_store_that_cannot_be_written_costs_no_draft_and_is_visible(service):
+    folder = service.workspace.private("drafts")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.touch()
+    reply, health = service.draft(FRONTAL), service.health()
+    folder.unlink()
+    assert (reply.status_code, health["status"], health["problems"]) == (
+        200,
+        "Healthy",
+        ["draft_store_failing"],
+    )
+    assert service.draft(FRONTAL).is_success and service.health()["problems"] == []
+
+
+def test_a_preview_decoder_that_dies_costs_one_picture_and_no_draft(service):
+    assert service.client.post("/previews", content=FRONTAL).is_success
+    [decoder] = service.children("to_process")
+    decoder.suspend()
+    with ThreadPoolExecutor() as pool:
+        stuck = pool.submit(service.client.post, "/previews", content=FRONTAL)
+        wait_for(lambda: metric(service, "bytes_in_flight"))
+        assert service.draft(FRONTAL).is_success
+        decoder.kill()
+    assert stuck.result().json()["reason"]["code"] == "no_preview"
+    assert service.client.post("/previews", content=FRONTAL).is_success
 
 
 def test_a_text_file_gives_a_4xx_that_names_the_cause(service):

@@ -1,4 +1,4 @@
-"""A real TorchServe whose own keys last three seconds."""
+"""A real TorchServe with two workers, whose own keys last three seconds."""
 
 import asyncio
 import json
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.integration
 async def served(workspace):
     with ExitStack() as stack:
         log = PredictionLog.of(workspace, MonitorSettings())
-        gateway = assemble(stack, workspace, ServeSettings(), Limits(), log)
+        gateway = assemble(stack, workspace, ServeSettings(workers=2), Limits(), log)
         supervisor = gateway.drafting.supervisor
         running = asyncio.create_task(supervisor.run())
         try:
@@ -63,5 +63,6 @@ def test_a_key_still_works_after_torchserves_own_has_lapsed(trained_workspace, t
             assert [reply.status_code for reply in replies] == [200] * 4
             assert (await client.get("/ping")).status_code == 200
             assert supervisor.restarts == 0
+            assert [one["status"] for one in await supervisor.model._workers()] == ["READY"] * 2
 
     asyncio.run(draft_across_a_lapse())

@@ -58,14 +58,14 @@ function showFindings({ findings, abnormal_probability: abnormal }) {
   });
   byId("assessed").hidden = !rows.length;
   byId("findings").replaceChildren(...rows);
-  byId("abnormal").textContent = typeof abnormal === "number" ? `abnormal: ${percent(abnormal)}` : "";
+  byId("abnormal").textContent = typeof abnormal === "number" ? `any of them: ${percent(abnormal)}` : "";
 }
 
 function showVariants({ report, variants = [] }) {
   const others = [...new Set(variants)].filter((variant) => variant !== report);
   const rows = others.map((variant) => {
     const use = element("button", { type: "button", onclick: () => editor.replace(variant) }, "Use this wording");
-    return element("li", {}, variant, use);
+    return element("li", {}, variant.replace(/\nNot assessed:.*/, ""), use);
   });
   byId("other-wordings").hidden = !rows.length;
   byId("variant-count").textContent = rows.length;

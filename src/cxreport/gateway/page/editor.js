@@ -11,7 +11,7 @@ export function open(newDraft) {
   draft = newDraft;
   report.value = safeToLose = draft?.report ?? "";
   submit.disabled = false;
-  tell("Submitting measures your edits. It does not file the report: copy it to your reporting system.");
+  tell("Submit only measures your edits. To file the report, copy it.");
 }
 
 export const mayDiscard = () => report.value === safeToLose || confirm("Discard your edits to the report?");

@@ -9,7 +9,8 @@ import * as viewer from "./viewer.js";
 
 const TEXT_FIELDS = "textarea, #indication";
 const indication = byId("indication"), picker = byId("files");
-let study = { files: [], asked: "", requests: new AbortController() };
+let study = { files: [], requests: new AbortController() };
+let newlyTyped = false; // whether the indication has changed since it was last sent
 
 function enter(state, announcement) {
   document.body.dataset.state = state;
@@ -19,10 +20,11 @@ function enter(state, announcement) {
 /** The last study leaves the screen first, and its late answers are dropped: they must not pass for this one's. */
 async function read(files) {
   if (!files.length || !editor.mayDiscard()) return;
-  if (files !== study.files && indication.value.trim() === study.asked) indication.value = ""; // another patient's
+  if (files !== study.files && !newlyTyped) indication.value = ""; // it was the last patient's
+  newlyTyped = false;
   study.requests.abort();
-  study = { files, asked: indication.value.trim(), requests: new AbortController() };
-  const { asked, requests: { signal } } = study;
+  study = { files, requests: new AbortController() };
+  const { signal } = study.requests, asked = indication.value.trim();
   const excess = pastTheLimits(files);
   enter("working", "Drafting.");
   byId("redraft").disabled = false;
@@ -56,8 +58,7 @@ function pastTheLimits(files) {
 
 function arriveAt(panel) {
   panel.scrollTop = 0;
-  const typing = document.activeElement === indication && indication.value.trim() !== study.asked;
-  if (!typing) panel.focus({ preventScroll: true });
+  if (!newlyTyped) panel.focus({ preventScroll: true });
 }
 
 /** A key does what a click would on the control that names it in data-key. */
@@ -89,6 +90,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 const limits = await service.unlock();
 
 addEventListener("keydown", pressShortcut);
+indication.addEventListener("input", () => (newlyTyped = true));
 addEventListener("drop", async (event) => read(await filesIn(event.dataTransfer, limits.images_per_study)));
 picker.addEventListener("change", () => {
   read([...picker.files]);

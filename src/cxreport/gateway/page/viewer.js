@@ -34,10 +34,11 @@ export function name(views) {
 export function showHeat(sentence) {
   const maps = sentence?.heat_maps ?? [];
   films.forEach((film, index) => film.paintHeat(maps[index]));
-  byId("legend").hidden = !sentence;
-  byId("legend-text").textContent = maps.flat(2).some((value) => value > 0)
-    ? `Where the model looked for “${sentence.text}” It is not an outline.`
-    : "No region stands out for this sentence.";
+  const warm = maps.flat(2).some((value) => value > 0);
+  let legend = "Reduced 8-bit pictures, not for diagnosis. Read the study in the PACS.";
+  if (sentence) legend = warm ? `Where the model looked for: ${sentence.text}` : "No region stands out.";
+  byId("legend-text").textContent = legend;
+  byId("scale").hidden = !warm;
 }
 
 function choice(number) {
