@@ -386,10 +386,17 @@ monitor:
   # The prediction log, as postgresql://USER@HOST/NAME. Empty means a SQLite file in the workspace.
   database: ''
   # How many of the latest drafts a check looks at.
-  window: 300
-  # With fewer drafts than this, the status is too_little_data.
+  window: 200
+  # With fewer drafts the status is too_little_data, and with fewer new studies no alert changes.
   fewest_studies: 50
   # With no draft for this long, the status is stale.
   stale_hours: 24.0
-  # The chance that a check of unchanged traffic reports drift, over all its signals together.
+  # An answer that takes longer is slow. The share of slow answers is a signal.
+  slow_seconds: 10.0
+  # The chance that a check of unchanged traffic reports drift, over all signals and devices together.
   false_alarm_rate: 0.01
+  # Alerts are posted to this URL. If it holds a secret, give it in CXREPORT_WEBHOOK instead.
+  webhook: ''
+  # With reference_until, a reviewed period of the site's own traffic, to compare with. UTC by default.
+  reference_from:
+  reference_until:

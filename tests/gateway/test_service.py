@@ -72,6 +72,7 @@ def test_studies_are_drafted_logged_without_identity_and_monitored(service):
     wait_for(lambda: len(log.latest(1, id=drafts[-1]["id"])))
     entry = log.latest(1).iloc[0]
     assert entry["sentence_count"] == len(drafts[-1]["sentences"])
+    assert (entry["has_lateral"], "signals" in drafts[-1]) == (0, False)
     site_key = SiteKey.open(service.workspace.private("site.key"))
     assert entry["accession"] == site_key.pseudonym("accession", STUDY.accession)
 

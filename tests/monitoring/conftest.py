@@ -3,11 +3,54 @@ import shutil
 import subprocess
 import tempfile
 import uuid
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import psycopg
 import pytest
 import sqlalchemy as sql
+
+from cxreport.monitoring import simulation
+from cxreport.monitoring.check import Monitor
+from cxreport.monitoring.log import PredictionLog
+from cxreport.monitoring.settings import MonitorSettings
+from cxreport.workspace import Workspace
+
+
+class Site:
+    """A workspace with one version, whose log gets a made-up study a minute."""
+
+    def __init__(self, folder):
+        self.workspace, self.settings = Workspace(folder), MonitorSettings()
+        self.log = PredictionLog.of(self.workspace, self.settings)
+        self.now = datetime(2030, 1, 1, tzinfo=UTC)
+        self.served = []
+        self._rng = np.random.default_rng(0)
+        simulation.register(self.workspace, self.studies(200))
+
+    def studies(self, count):
+        return simulation.studies(count, self._rng)
+
+    def serve(self, table, version=1, **changes):
+        start, self.now = self.now, self.now + timedelta(minutes=len(table))
+        entries = simulation.entries(table, start, self.now, version)
+        entries = [entry.model_copy(update=changes) for entry in entries]
+        self.log.append(entries)
+        self.served += entries
+        return entries
+
+    @property
+    def monitor(self):
+        return Monitor.of(self.workspace, self.settings)
+
+    def verdict(self, last=200, version=None):
+        return self.monitor.check(last, last, version, self.now).verdict
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
 
 
 @pytest.fixture(scope="session")

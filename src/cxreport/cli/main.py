@@ -25,6 +25,8 @@ COMMANDS = [
     "serve",
     "keys",
     "monitor",
+    "dashboard",
+    "devices",
     "gc",
     "stage",
 ]

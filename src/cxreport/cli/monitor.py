@@ -2,19 +2,37 @@ from typing import Annotated
 
 import typer
 
+from cxreport.errors import CxreportError
+
 
 def command(
     last: Annotated[
         int | None,
         typer.Option(min=1, help="How many of the latest drafts to check. [default: monitor.window]"),
     ] = None,
+    version: Annotated[
+        int | None, typer.Option(min=1, help="The version to check. [default: the last to answer]")
+    ] = None,
+    alert: Annotated[
+        bool, typer.Option("--alert", help="Also open, clear and send alerts, as the scheduled check does.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
 ) -> None:
-    """Check the latest served drafts for drift from the model's reference."""
+    """Check the latest served studies for drift from the model's reference."""
     from cxreport import params as tree
-    from cxreport.monitoring.check import check
+    from cxreport.monitoring.check import Monitor
+    from cxreport.monitoring.settings import MOST_ROWS
+    from cxreport.monitoring.watch import publish, watch
     from cxreport.workspace import Workspace
 
     workspace = Workspace.here()
-    verdict = check(workspace, tree.load(workspace.params_file).monitor, last)
-    print(verdict.model_dump_json() if as_json else verdict)
+    settings = tree.load(workspace.params_file).monitor
+    if alert:
+        if last or version:
+            raise CxreportError("Alerts follow the latest traffic. Leave out --last and --version.")
+        result = watch(workspace, settings)
+        print(result.verdict.model_dump_json() if as_json else result)
+        return
+    check = Monitor.of(workspace, settings).check(last or settings.window, last or MOST_ROWS, version)
+    publish(workspace, check, settings, dashboard=not (last or version))
+    print(check.verdict.model_dump_json() if as_json else check.verdict)

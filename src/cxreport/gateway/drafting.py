@@ -23,7 +23,6 @@ from cxreport.inference.draft import Draft, Refused
 from cxreport.monitoring.devices import device_label
 from cxreport.monitoring.log import Entry
 from cxreport.monitoring.recorder import Recorder
-from cxreport.monitoring.signals import measure
 from cxreport.registry.registry import Version
 from cxreport.settings import Limits
 
@@ -114,7 +113,7 @@ class Drafting:
 
     def _log(self, answer: Answer, channel: str, version: Version, **known: Any) -> None:
         if isinstance(answer, Draft):
-            known["signals"] = measure(answer)
+            known["signals"] = answer.signals
         else:
             known["reason"] = answer.reason.code
         entry = Entry(

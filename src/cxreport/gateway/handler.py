@@ -1,5 +1,6 @@
 """The TorchServe handler: a batch of requests in, and one answer out for each."""
 
+import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 from ts.context import Context
 
 from cxreport.errors import Refusal
-from cxreport.gateway.job import BATCH_HEADER, LIMITS_VARIABLE, Answer, Job
+from cxreport.gateway.job import BATCH_HEADER, LIMITS_VARIABLE, SIGNALS_HEADER, Answer, Job
 from cxreport.gateway.refusals import http_status, internal_error
 from cxreport.inference.draft import Refused
 from cxreport.inference.predictor import Predictor
@@ -38,6 +39,8 @@ def handle(requests: Sequence[Mapping[str, Any]] | None, context: Context) -> li
         context.set_response_header(index, BATCH_HEADER, str(len(answers)))
         if isinstance(answer, Refused):
             context.set_response_status(http_status(answer.reason.code), "Refused", index)
+        elif LIMITS_VARIABLE in os.environ:
+            context.set_response_header(index, SIGNALS_HEADER, json.dumps(answer.signals))
     return [answers[index].model_dump_json() for index in sorted(answers)]
 
 

@@ -1,6 +1,7 @@
 """One version of the model inside TorchServe, from loading to unloading."""
 
 import asyncio
+import json
 import uuid
 from contextlib import suppress
 from typing import Any, Self
@@ -8,10 +9,11 @@ from typing import Any, Self
 import httpx
 
 from cxreport.errors import CxreportError
-from cxreport.gateway.job import ANSWER, BATCH_HEADER, Answer, Job
+from cxreport.gateway.job import ANSWER, BATCH_HEADER, SIGNALS_HEADER, Answer, Job
 from cxreport.gateway.refusals import Unavailable
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.torchserve import POLL_SECONDS, TorchServe
+from cxreport.inference.draft import Draft
 from cxreport.registry.registry import Version
 
 _LOAD_SECONDS = 300
@@ -49,6 +51,8 @@ class ServedModel:
                     f"/predictions/{self._name}", json=job.model_dump(mode="json")
                 )
             answer = ANSWER.validate_json(reply.content)  # TorchServe's own errors have another form
+            if isinstance(answer, Draft):
+                answer.signals = json.loads(reply.headers[SIGNALS_HEADER])
             return answer, int(reply.headers[BATCH_HEADER])
         except (TimeoutError, httpx.TransportError, ValueError) as error:
             raise Unavailable(

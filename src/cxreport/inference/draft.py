@@ -84,6 +84,7 @@ class Draft(BaseModel):
     raw: SkipJsonSchema[Raw | None] = _on_request()
     warnings: list[str] = []
     notice: str = NOTICE
+    signals: SkipJsonSchema[dict[str, float]] = Field(default={}, exclude=True, repr=False)  # for the log
 
     def __str__(self) -> str:
         notes = [f"{self.notice} Model {self.model.name}, version {self.model.version}."]

@@ -10,12 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cxreport.errors import Refusal
-from cxreport.imaging.radiograph import View
+from cxreport.imaging.radiograph import Radiograph, View
 from cxreport.inference import explanations, writing
 from cxreport.inference.bundle import SHARED_ENCODER_FILE, Bundle
 from cxreport.inference.checks import Checked, check, not_assessed_line
 from cxreport.inference.draft import Draft, Finding, Image, ModelName, Raw, Refused, Sentence, report_text
 from cxreport.inference.screen import SCREEN_FILE, Screen
+from cxreport.inference.signals import Observed, measure
 from cxreport.inference.study import Study as Study
 from cxreport.inference.study import read_study
 from cxreport.inference.writing import Line
@@ -40,6 +41,7 @@ class Seen(NamedTuple):
     views: Sequence[View]
     indication: str = ""
     warnings: Sequence[str] = ()
+    radiographs: Sequence[Radiograph] = ()  # a draft's signals need them, and an outcome does not
 
 
 class Outcome(NamedTuple):
@@ -100,7 +102,7 @@ class Predictor:
             seen = [self._see(study) for study in batch]
             outcomes = iter(self.write([one for one in seen if isinstance(one, Seen)]))
             for study, one in zip(batch, seen, strict=True):
-                yield self._draft(study, one, next(outcomes)) if isinstance(one, Seen) else one
+                yield self._as_requested(study, one, next(outcomes)) if isinstance(one, Seen) else one
 
     def write(self, studies: Sequence[Seen]) -> list[Outcome]:
         """Everything after the encoder. Evaluation comes in here, with stored features."""
@@ -110,6 +112,32 @@ class Predictor:
             Outcome(assessment, raw, _checked(raw, assessment, study))
             for study, assessment, raw in zip(studies, assessments, reports, strict=True)
         ]
+
+    def draft(self, seen: Seen, outcome: Outcome) -> Draft:
+        assessment, _, checked = outcome
+        draft = Draft(
+            report=_report(checked),
+            model=self.model_name,
+            sentences=[
+                Sentence(section=one.section, text=one.text, confidence=round(one.confidence, 3))
+                for one in checked.sentences
+            ],
+            findings={
+                finding: Finding(present=one.present, probability=one.probability, side=one.side)
+                for finding, one in assessment.decisions.items()
+            },
+            abnormal_probability=assessment.abnormal_probability,
+            not_assessed=checked.not_assessed,
+            images=[Image(view=view) for view in seen.views],
+            warnings=list(seen.warnings),
+        )
+        draft.signals = measure(self.observe(seen, draft))
+        return draft
+
+    def observe(self, seen: Seen, draft: Draft) -> Observed:
+        frontal = seen.views.index("frontal")
+        embedding = self.screen.whitened(seen.features[frontal])
+        return Observed(draft, self.saved.vocabulary, seen.radiographs[frontal], embedding)
 
     def warm_up(self) -> None:
         """Runs every network once, and raises if one cannot run."""
@@ -139,30 +167,15 @@ class Predictor:
             + doubts
             + [text for one in radiographs for text in one.warnings]
         )
-        return Seen(features, own, views, study.indication, list(dict.fromkeys(warnings)))
+        return Seen(features, own, views, study.indication, list(dict.fromkeys(warnings)), radiographs)
 
     def _for_model(self, seen: Seen) -> EncodedStudy:
         indication = encode_indication(seen.indication, self.saved.vocabulary, self.saved.text)
         return EncodedStudy(seen.own_features, seen.views, indication)
 
-    def _draft(self, study: Study, seen: Seen, outcome: Outcome) -> Draft:
+    def _as_requested(self, study: Study, seen: Seen, outcome: Outcome) -> Draft:
         assessment, raw, checked = outcome
-        draft = Draft(
-            report=_report(checked),
-            model=self.model_name,
-            sentences=[
-                Sentence(section=one.section, text=one.text, confidence=round(one.confidence, 3))
-                for one in checked.sentences
-            ],
-            findings={
-                finding: Finding(present=one.present, probability=one.probability, side=one.side)
-                for finding, one in assessment.decisions.items()
-            },
-            abnormal_probability=assessment.abnormal_probability,
-            not_assessed=checked.not_assessed,
-            images=[Image(view=view) for view in seen.views],
-            warnings=list(seen.warnings),
-        )
+        draft = self.draft(seen, outcome)
         others = []
         if study.variants:
             others = writing.variants(self.saved, self._for_model(seen), assessment, study.variants)

@@ -120,6 +120,10 @@ class Screen:
         }
         return Admitted(features, views, [warning for warning, found in doubts.items() if found.any()])
 
+    def whitened(self, features: np.ndarray) -> np.ndarray:
+        """One frontal view's [K, D] -> [D], along the training studies' axes, the main one first."""
+        return ((features.mean(axis=0, dtype=np.float32) - self.centre) @ self.whitener)[::-1]
+
 
 def _view(scores: np.ndarray) -> View:
     """A film is never put right: a flipped one looks turned, and turning it back would swap its sides."""

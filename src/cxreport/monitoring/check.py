@@ -1,26 +1,48 @@
-"""Whether the latest drafts still look like the ones that the model wrote for held-out studies."""
+"""Whether the latest traffic still looks like its reference."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-import pandas as pd
 from pydantic import BaseModel
 
 from cxreport.inference.bundle import Bundle
-from cxreport.monitoring.log import PredictionLog
-from cxreport.monitoring.settings import MonitorSettings
+from cxreport.monitoring.alarms import FEWEST_REFERENCE_STUDIES, Alarm, find_alarms
+from cxreport.monitoring.log import PredictionLog, Rows
+from cxreport.monitoring.settings import MOST_ROWS, MonitorSettings
+from cxreport.monitoring.signals import WATCHED
+from cxreport.monitoring.traffic import Traffic, read_traffic
 from cxreport.registry.registry import Registry
 from cxreport.workspace import Workspace
 
-# Below this the test could miss even drafts of half the length, and "ok" would mean nothing.
-_FEWEST_REFERENCE_STUDIES = 5
+_ALARMS_PRINTED = 8
 
 
-class Signal(BaseModel):
-    mean: float
-    reference_mean: float
+class Summary(BaseModel):
     p_value: float
+    mean: float | None = None
+    reference_mean: float | None = None
+
+
+class Change(BaseModel):
+    signal: str
+    device: str | None
+    share: float
+    reference_share: float
+    since: datetime
+    p_value: float
+    text: str
+
+
+class Service(BaseModel):
+    """Of the version's latest requests, but for the volume, which is that of all versions."""
+
+    studies_in_24_hours: int
+    refusals: dict[str, int]
+    median_seconds: float | None
+    slowest_seconds: float | None
 
 
 class Verdict(BaseModel):
@@ -29,65 +51,136 @@ class Verdict(BaseModel):
     drifted: list[str] = []
     message: str
     version: int | None = None
-    signals: dict[str, Signal] = {}
+    alarms: list[Change] = []
+    signals: dict[str, Summary] = {}
+    service: Service | None = None
     page: Path | None = None
 
     def __str__(self) -> str:
-        lines = [f"{self.status}: {self.message}"]
-        for name, signal in self.signals.items():
+        lines = [
+            f"{self.status}: {self.message}",
+            *(f"- {one.text}" for one in self.alarms[:_ALARMS_PRINTED]),
+        ]
+        if self.drifted:
+            lines.append(f"Drifted: {', '.join(self.drifted)}.")
+        if self.service:
+            refusals = ", ".join(f"{count} {code}" for code, count in self.service.refusals.items())
             lines.append(
-                f"  {name:16}mean {signal.mean:6.1f}, reference {signal.reference_mean:6.1f}, "
-                f"p = {signal.p_value:.2g}{'  DRIFTED' * (name in self.drifted)}"
+                f"{self.service.studies_in_24_hours:,} studies came in the last 24 hours. "
+                f"Latest refusals: {refusals or 'none'}."
             )
         return "\n".join([*lines, f"The distributions are in {self.page}"] if self.page else lines)
 
 
-def check(workspace: Workspace, settings: MonitorSettings, last: int | None = None) -> Verdict:
-    """Checks the version that drafted last, since each version has a reference of its own."""
-    log = PredictionLog.of(workspace, settings)
-    page = workspace.reports / "monitor.html"
-    page.unlink(missing_ok=True)  # an old page must not pass for this check's
-    newest = log.latest(1, status="drafted")
-    if newest.empty:
-        message = "The log holds no draft yet. It fills as `cxreport serve` answers."
-        return Verdict(status="too_little_data", studies=0, message=message)
-    version = Registry(workspace.private("registry")).find(int(newest["version"].iloc[0]))
-    drafts = log.latest(last or settings.window, status="drafted", version=version.number)
-    verdict = judge(drafts, Bundle.open(version.bundle).reference, settings, page)
-    return verdict.model_copy(update={"version": version.number})
+@dataclass(frozen=True)
+class Check:
+    verdict: Verdict
+    traffic: Traffic
+    alarms: Sequence[Alarm] = ()
+
+    @property
+    def judged(self) -> bool:
+        return self.verdict.status in ("ok", "drift")
+
+    @property
+    def until(self) -> datetime:
+        """The time of the latest study that it saw."""
+        windows = (self.traffic.drafts.window, self.traffic.requests.window)
+        return max(window["time"].iloc[-1] for window in windows if len(window)).to_pydatetime()
 
 
-def judge(
-    drafts: pd.DataFrame, reference: Mapping[str, Sequence[float]], settings: MonitorSettings, page: Path
-) -> Verdict:
-    """`drafts` are rows of the log, at least one."""
-    count = len(drafts)
-    hours = (pd.Timestamp.now("UTC") - drafts["time"].max()) / pd.Timedelta(hours=1)
-    if hours > settings.stale_hours:
-        message = f"The last draft was {hours:,.0f} hours ago. Check that the service runs and gets studies."
-        return Verdict(status="stale", studies=count, message=message)
-    if count < settings.fewest_studies:
-        message = f"A check needs {settings.fewest_studies} drafts by one version, and has {count}."
-        return Verdict(status="too_little_data", studies=count, message=message)
-    expected = pd.DataFrame({name: values for name, values in reference.items() if name in drafts})
-    if len(expected) < _FEWEST_REFERENCE_STUDIES:
-        message = f"The model's reference holds only {len(expected)} studies. Train it on more data."
-        return Verdict(status="too_little_data", studies=count, message=message)
+@dataclass(frozen=True)
+class Monitor:
+    log: PredictionLog
+    registry: Registry
+    settings: MonitorSettings
 
-    from cxreport.monitoring.drift import p_values  # Evidently takes seconds to import
+    @classmethod
+    def of(cls, workspace: Workspace, settings: MonitorSettings) -> Self:
+        return cls(PredictionLog.of(workspace, settings), Registry(workspace.private("registry")), settings)
 
-    threshold = settings.false_alarm_rate / len(expected.columns)  # Bonferroni
-    signals = {
-        name: Signal(mean=drafts[name].mean(), reference_mean=expected[name].mean(), p_value=p_value)
-        for name, p_value in p_values(drafts[expected.columns], expected, threshold, page).items()
-    }
-    drifted = [name for name, signal in signals.items() if signal.p_value <= threshold]
-    return Verdict(
-        status="drift" if drifted else "ok",
-        studies=count,
-        drifted=drifted,
-        message=f"The last {count:,} drafts {'differ' if drifted else 'show no difference'} "
-        f"from the model's drafts for {len(expected):,} held-out studies.",
-        signals=signals,
-        page=page,
-    )
+    def check(
+        self, window: int, history: int = MOST_ROWS, version: int | None = None, now: datetime | None = None
+    ) -> Check:
+        """Checks one version, since each has a reference of its own: by default, the last to answer."""
+        settings, now = self.settings, now or datetime.now(UTC)
+        newest = self.log.latest(1)
+        if newest.empty:
+            message = "The log holds no draft yet. It fills as `cxreport serve` answers."
+            nothing = read_traffic(self.log, 0, {}, settings, window, history)
+            return Check(Verdict(status="too_little_data", studies=0, message=message), nothing)
+        served = self.registry.find(version or int(newest["version"].iloc[0]))
+        bundled = Bundle.open(served.bundle).reference
+        traffic = read_traffic(self.log, served.number, bundled, settings, window, history)
+        verdict = Verdict(
+            status="too_little_data",
+            studies=traffic.studies,
+            message="",
+            version=served.number,
+            service=self._service(served.number, now),
+        )
+        own = {"version": version} if version else {}
+        last = self.log.latest(1, status="drafted", **own)
+        since = (last if len(last) else self.log.read(Rows(first=1)))["time"].iloc[0]
+        if (hours := (now - since) / timedelta(hours=1)) > settings.stale_hours:
+            verdict.status = "stale"
+            verdict.message = (
+                f"No draft has been made for {hours:,.0f} hours. Check that the service gets studies."
+            )
+            return Check(verdict, traffic)
+        return _judge(verdict, traffic, settings)
+
+    def _service(self, version: int, now: datetime) -> Service:
+        entries = self.log.latest(self.settings.window, version=version)
+        seconds = entries["seconds"].dropna()
+        return Service(
+            studies_in_24_hours=self.log.count(Rows(after=now - timedelta(days=1))),
+            refusals=entries["reason"].value_counts().to_dict(),
+            median_seconds=seconds.median() if len(seconds) else None,
+            slowest_seconds=seconds.max() if len(seconds) else None,
+        )
+
+
+def _judge(verdict: Verdict, traffic: Traffic, settings: MonitorSettings) -> Check:
+    """Refusals are tested even with too few drafts, since they may be the reason for it."""
+    ready = [
+        one
+        for one in traffic.comparisons
+        if one.signals
+        and len(one.window) >= settings.fewest_studies
+        and len(one.reference) >= FEWEST_REFERENCE_STUDIES
+    ]
+    p_values, alarms = find_alarms(ready, settings.false_alarm_rate)
+    references = len(traffic.drafts.reference)
+    if traffic.drafts in ready:
+        source = "drafts of the adopted period" if traffic.adopted else "validation studies"
+        verdict.message = (
+            f"The last {traffic.studies:,} drafts of version {traffic.version} were compared with "
+            f"{references:,} {source}, and {'something has changed' if alarms else 'no signal differs'}."
+        )
+        if settings.reference_until and not traffic.adopted:
+            verdict.message += " The adopted period holds too few drafts of this version."
+    elif traffic.studies < settings.fewest_studies:
+        verdict.message = (
+            f"A check needs {settings.fewest_studies} drafts by one version, and has {traffic.studies}."
+        )
+    else:
+        verdict.message = f"The model's reference holds only {references} studies. Train it on more data."
+    if not alarms and traffic.drafts not in ready:
+        return Check(verdict, traffic)
+
+    verdict.status = "drift" if alarms else "ok"
+    verdict.alarms = [
+        Change(
+            text=str(alarm), **{name: getattr(alarm, name) for name in Change.model_fields if name != "text"}
+        )
+        for alarm in alarms
+    ]
+    for comparison in ready:
+        for name in comparison.signals:
+            summary = verdict.signals[name] = Summary(p_value=p_values[name])
+            if WATCHED[name].kind != "category" and comparison.window[name].notna().any():
+                summary.mean = float(comparison.window[name].mean())
+                summary.reference_mean = float(comparison.reference[name].mean())
+    verdict.drifted = [name for name in verdict.signals if p_values[name] <= settings.false_alarm_rate]
+    return Check(verdict, traffic, alarms)

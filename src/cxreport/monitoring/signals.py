@@ -1,20 +1,24 @@
-"""The allow-list: what is measured on a draft and kept in the prediction log."""
+"""Every signal that is watched: those measured on a study, and those that only the service knows."""
 
-from collections.abc import Callable, Mapping
+from cxreport.inference.signals import SIGNALS, Meaning, finding_signal
+from cxreport.text.findings import ABNORMAL
 
-from cxreport.inference.draft import Draft
-from cxreport.inference.signals import length_signals
-
-
-def _lengths(draft: Draft) -> Mapping[str, float]:
-    return length_signals([sentence.text for sentence in draft.sentences])
-
-
-# Each gives numbers by name. `cxreport monitor` tests every name that the bundle's reference has too.
-SIGNALS: list[Callable[[Draft], Mapping[str, float]]] = [
-    _lengths,
-]
-
-
-def measure(draft: Draft) -> dict[str, float]:
-    return {name: value for signal in SIGNALS for name, value in signal(draft).items()}
+OF_DRAFTS = {
+    **{name: signal.meaning for name, signal in SIGNALS.items()},
+    "device": Meaning("inputs", "The device is {}", "category"),
+}
+OF_REQUESTS = {
+    "outcome": Meaning("service", "The outcome is '{}'", "category"),
+    "slow": Meaning("service", "The answer is slow", "flag"),
+}
+OF_FEEDBACK = {
+    "edit_rate": Meaning("feedback", "The share of words that the reader changed is {}"),
+    "findings_added": Meaning("feedback", "The reader added {} findings"),
+    "findings_removed": Meaning("feedback", "The reader removed {} findings"),
+    **{
+        f"{change}_{finding_signal(name)}": Meaning("feedback", f"The reader {change} {name.lower()}", "flag")
+        for change in ("added", "removed")
+        for name in ABNORMAL
+    },
+}
+WATCHED = OF_DRAFTS | OF_REQUESTS | OF_FEEDBACK

@@ -1,9 +1,18 @@
 """A trained model's drafts for studies of the workspace, from their stored features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 
+import numpy as np
+import pandas as pd
+
 from cxreport import console
+from cxreport.data.store import ArrayStore
+from cxreport.errors import Refusal
+from cxreport.imaging.radiograph import Radiograph, Tags
+from cxreport.inference.draft import Draft
 from cxreport.inference.predictor import Outcome, Predictor, Seen
 from cxreport.inference.screen import SCREEN_FILE, Screen
 from cxreport.models.classifier import CLASSIFIER_FILE, Classifier
@@ -27,7 +36,9 @@ class Drafter:
         )
         self.reads_indication = self.predictor.saved.model.reads_indication
         self._workspace = workspace
-        self._studies = ingest.studies(workspace).set_index("study")[["images", "views", "indication"]]
+        self._studies = ingest.studies(workspace).set_index("study")[
+            ["images", "views", "indication", "age", "sex"]
+        ]
 
     def write(self, studies: Sequence[str], images_from: Sequence[str]) -> list[Outcome]:
         """`images_from` names, for each study, the one whose images it is shown: its own, or another."""
@@ -46,3 +57,31 @@ class Drafter:
                 outcomes += self.predictor.write(batch)
                 advance(len(batch))
         return outcomes
+
+    def serve(self, studies: Sequence[str]) -> Iterator[tuple[str, Seen, Draft]]:
+        """The drafts that a service would give, signals and all. A study that it would refuse is left out."""
+        with console.progress(f"Serving with {self.predictor.saved.name}", len(studies)) as advance:
+            for start in range(0, len(studies), _STUDIES_AT_ONCE):
+                batch = list(studies[start : start + _STUDIES_AT_ONCE])
+                admitted = self._admitted(self._studies.loc[batch])
+                outcomes = self.predictor.write(list(admitted.values()))
+                for (study, seen), outcome in zip(admitted.items(), outcomes, strict=True):
+                    yield study, seen, self.predictor.draft(seen, outcome)
+                advance(len(batch))
+
+    def _admitted(self, studies: pd.DataFrame) -> dict[str, Seen]:
+        pictures, shared = ingest.image_store(self._workspace), encode.feature_store(self._workspace)
+        encoder = self.predictor.saved.encoder_file
+        own = encode.stored_features(self._workspace, encoder, chain(*studies["images"]))
+        admitted = {}
+        for study, keys, _, indication, age, sex in studies.itertuples():
+            tags = Tags(age=None if pd.isna(age) else age, sex=None if pd.isna(sex) else sex)
+            radiographs = [Radiograph(pixels, tags, *pixels.shape) for pixels in pictures.get(keys)]
+            with suppress(Refusal):
+                features, views, _ = self.predictor.screen.admit(radiographs, partial(_stored, shared, keys))
+                admitted[study] = Seen(features, own.get(keys), views, indication, radiographs=radiographs)
+        return admitted
+
+
+def _stored(store: ArrayStore, keys: Sequence[str], _pixels: np.ndarray) -> np.ndarray:
+    return store.get(keys)

@@ -2,18 +2,19 @@
 
 import json
 import shutil
-from collections.abc import Sequence
 from importlib.metadata import version
 
-from cxreport.evaluation.evidence import Evidence
 from cxreport.evaluation.table import text_table
 from cxreport.fingerprint import code_fingerprint
 from cxreport.inference.bundle import CARD, COMPETENCE, REFERENCE, SHARED_ENCODER_FILE, Bundle, Lineage
 from cxreport.inference.signals import length_signals
+from cxreport.monitoring.devices import device_label
+from cxreport.monitoring.settings import MOST_ROWS
 from cxreport.params import Params
 from cxreport.registry.archive import write_mar
 from cxreport.registry.card import model_card
 from cxreport.stages import evaluate, ingest
+from cxreport.stages.drafter import Drafter
 from cxreport.text.sentences import split_sentences
 from cxreport.workspace import Workspace
 
@@ -26,9 +27,7 @@ def run(workspace: Workspace, params: Params, model: str) -> None:
         shutil.copytree(workspace.output(stage), folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     shutil.copyfile(workspace.output("encode") / "encoder.safetensors", folder / SHARED_ENCODER_FILE)
 
-    evidence = Evidence.load(workspace.output("evaluate", model))
-    radiologists = {f"radiologist_{name}": values for name, values in _lengths(evidence.references).items()}
-    (folder / REFERENCE).write_text(json.dumps(_lengths(evidence.served) | radiologists))
+    (folder / REFERENCE).write_text(json.dumps(_reference(workspace, model)))
 
     summary = ingest.summary(workspace)
     shared = params.model_dump(mode="json", include={"text", "encoder", "classify", "screen", "train"})
@@ -47,6 +46,17 @@ def run(workspace: Workspace, params: Params, model: str) -> None:
     write_mar(Bundle.seal(folder, model, summary["synthetic"], lineage), folder.with_name("cxreport.mar"))
 
 
-def _lengths(reports: Sequence[str]) -> dict[str, list[float]]:
-    rows = [length_signals(split_sentences(report)) for report in reports]
-    return {name: [row[name] for row in rows] for name in rows[0]}
+def _reference(workspace: Workspace, model: str) -> dict[str, list[float | str | None]]:
+    """Each signal's values for the validation studies, and the lengths of their real reports."""
+    studies = (
+        ingest.studies(workspace).query("split == 'validation'").set_index("study").fillna({"device": ""})
+    )
+    studies = studies.sample(min(len(studies), MOST_ROWS), random_state=0)
+    rows = []
+    for study, _, draft in Drafter(workspace, model).serve(list(studies.index)):
+        device, findings, impression = studies.loc[study, ["device", "findings", "impression"]]
+        lengths = length_signals(split_sentences(findings) + split_sentences(impression))
+        real = {f"radiologist_{name}": value for name, value in lengths.items()}
+        rows.append({**draft.signals, "device": device_label(device), **real})
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}

@@ -1,0 +1,96 @@
+"""Turns the alarms of successive checks into alerts, each of which opens once and clears once."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from cxreport import atomic
+from cxreport.errors import CxreportError
+from cxreport.inference.signals import Family
+from cxreport.monitoring.alarms import Alarm
+
+FORMAT = 1
+
+_SUBJECTS = {
+    "inputs": "the images or their tags",
+    "drafts": "the drafts",
+    "service": "refusals or speed",
+    "feedback": "the readers' edits",
+}
+_ALARMS_TOLD = 3
+
+
+class Alert(BaseModel):
+    """One for each family of signals and device, since one cause moves many signals."""
+
+    family: Family | Literal["silence"]
+    device: str | None = None
+    text: str
+    quiet_studies: int = 0
+
+    def covers(self, alarm: Alarm) -> bool:
+        return alarm.family == self.family and self.device in (None, alarm.device)
+
+    @property
+    def cleared_text(self) -> str:
+        if self.family == "silence":
+            return "Cleared: drafts are being made again."
+        return f"Cleared: the change in {_subject(self.family, self.device)} is no longer seen."
+
+
+class Alerts(BaseModel):
+    """What is remembered from one check to the next."""
+
+    format: int = FORMAT
+    seen_until: datetime | None = None
+    suspected: dict[str, datetime] = {}
+    """For each signal in alarm, the end of the window that first showed it."""
+    open: list[Alert] = []
+    unsent: list[str] = []
+    """Messages as JSON, until the webhook has taken them."""
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        try:
+            alerts = cls.model_validate_json(file.read_bytes()) if file.exists() else cls()
+        except ValueError as error:
+            raise CxreportError(f"{file} cannot be read. Delete it, and lasting alerts open anew.") from error
+        if alerts.format > FORMAT:
+            raise CxreportError(f"{file} comes from a newer cxreport. Upgrade this one.")
+        return alerts
+
+    def save(self, file: Path) -> None:
+        atomic.write_text(file, self.model_dump_json(indent=2))
+
+    def advance(self, alarms: Sequence[Alarm], until: datetime, new_studies: int, window: int) -> None:
+        """An alarm opens an alert once later studies show it too. Half a window with no alarm clears it."""
+        lasting: dict[tuple[Family, str | None], list[Alarm]] = {}
+        for alarm in alarms:
+            if alarm.signal in self.suspected and alarm.persists_after(self.suspected[alarm.signal]):
+                lasting.setdefault((alarm.family, alarm.device), []).append(alarm)
+        for alert in self.open:
+            alert.quiet_studies = 0 if any(map(alert.covers, alarms)) else alert.quiet_studies + new_studies
+        self.open = [alert for alert in self.open if alert.quiet_studies < window / 2]
+        known = {(alert.family, alert.device) for alert in self.open}
+        for (family, device), found in lasting.items():
+            if (family, device) not in known:
+                lines = [f"A change in {_subject(family, device)}.", *map(str, found[:_ALARMS_TOLD])]
+                if others := [alarm.signal for alarm in found[_ALARMS_TOLD:]]:
+                    lines.append(f"These moved too: {', '.join(others)}.")
+                self.open.append(Alert(family=family, device=device, text=" ".join(lines)))
+        self.suspected = {alarm.signal: self.suspected.get(alarm.signal, until) for alarm in alarms}
+        self.seen_until = until
+
+    def note_silence(self, text: str | None) -> None:
+        """Silence brings no new studies to wait for, so its alert opens and clears at once."""
+        if text is None:
+            self.open = [alert for alert in self.open if alert.family != "silence"]
+        elif all(alert.family != "silence" for alert in self.open):
+            self.open.append(Alert(family="silence", text=text))
+
+
+def _subject(family: Family, device: str | None) -> str:
+    return _SUBJECTS[family] + (f" on {device}" if device else "")
