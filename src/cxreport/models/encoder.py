@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cxreport.errors import CxreportError
+from cxreport.models.dinov2 import Dinov2
 from cxreport.models.encoder_settings import EncoderSettings
 
 FORMAT = 1
@@ -81,12 +82,16 @@ class Encoder(nn.Module):
         )
 
     @classmethod
-    def load(cls, file: Path) -> Self:
-        import timm
-
+    def load(cls, file: Path, *, to_unfreeze: bool = False) -> Self:
+        """Only timm's own networks can be unfrozen."""
         blueprint = Blueprint.read(file)
         with torch.random.fork_rng(devices=[]):
-            encoder = cls(timm.create_model(blueprint.architecture, **blueprint.arguments), blueprint)
+            network = None if to_unfreeze else Dinov2.instead_of(blueprint.architecture, blueprint.arguments)
+            if network is None:
+                import timm
+
+                network = timm.create_model(blueprint.architecture, **blueprint.arguments)
+        encoder = cls(network, blueprint)
         encoder.load_state_dict(load_file(file))
         return encoder
 

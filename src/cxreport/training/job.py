@@ -45,7 +45,7 @@ class Job:
                 Encoder.create(self.encoder.model_copy(update={"name": fit.encoder})).save(own_encoder)
             first_encoder = own_encoder if fit.encoder else shared_encoder
 
-            learning = Encoder.load(first_encoder) if fit.fine_tune else None
+            learning = Encoder.load(first_encoder, to_unfreeze=True) if fit.fine_tune else None
             if not learning:
                 keys = (key for study in (*data.training, *data.held_out) for key in study.images)
                 data = replace(data, store=encode_missing(first_encoder, data.store, keys))
