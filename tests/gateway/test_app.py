@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from service import PREDICT
+from service import PREDICT, add_hollow_champion
 
 from cxreport.data.phantoms.study import phantom_study
 from cxreport.errors import CxreportError
@@ -13,7 +13,11 @@ from cxreport.gateway.job import Job
 from cxreport.gateway.refusals import Unavailable
 from cxreport.gateway.service import listen
 from cxreport.gateway.settings import ServeSettings
+from cxreport.gateway.supervisor import Supervisor
 from cxreport.gateway.torchserve import find_java
+from cxreport.registry.registry import Registry
+from cxreport.settings import Limits
+from cxreport.workspace import Workspace
 
 
 def last_audit_line(workspace):
@@ -101,6 +105,15 @@ def test_the_docs_load_everything_from_the_gateway(client):
     assert len(addresses) >= 2
     assert all(address.startswith("/") and client.get(address).is_success for address in addresses)
     assert PREDICT in client.get("/openapi.json").json()["paths"]
+
+
+def test_a_restart_comes_back_on_the_deployed_version_and_not_a_newer_champion(tmp_path):
+    workspace = Workspace(tmp_path)
+    registry = Registry(workspace.private("registry"))
+    deployed = add_hollow_champion(workspace)
+    registry.deploy()
+    assert add_hollow_champion(workspace, reference='{"report_words": [1]}') != deployed
+    assert Supervisor(registry, ServeSettings(), Limits(), tmp_path / "log").version == deployed
 
 
 def test_an_address_beyond_loopback_is_refused_without_tls():

@@ -117,9 +117,9 @@ def test_a_study_is_read_edited_copied_and_submitted_by_keyboard_alone(page, ser
     press(page, "Tab", "Enter")
     expect(page.locator("#outcome")).to_contain_text("added Fracture")
     log = PredictionLog.of(service.workspace, MonitorSettings())
-    assert wait_for(
-        lambda: list(log.read(Rows({"id": draft["id"]}, feedback=True)).get("added_fracture", []))
-    ) == [1]
+    logged = Rows({"id": draft["id"]}, feedback=True)
+    wait_for(lambda: log.count(logged))  # it is joined to the draft's entry, which is written a moment later
+    assert log.read(logged)["added_fracture"].tolist() == [1]
 
 
 def test_markup_in_an_indication_or_a_file_name_stays_text(page):

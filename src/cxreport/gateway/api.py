@@ -1,5 +1,6 @@
 """The HTTP routes for drafts, health and metrics."""
 
+import asyncio
 import os
 import shutil
 from dataclasses import dataclass
@@ -133,7 +134,7 @@ async def _draft(request: Request, extras: Extras, version: str | None) -> Respo
             answer = await gateway.drafting.draft(job, "http", version)
             if isinstance(answer, Draft):
                 request.state.id = answer.id
-                body = formats.RENDERERS[media_type](answer, job)
+                body = await asyncio.to_thread(formats.RENDERERS[media_type], answer, job)
                 return Response(body, headers={"Cache-Control": "no-store"}, media_type=media_type)
     except Refusal as refusal:
         answer = gateway.drafting.refuse(refusal, "http")
