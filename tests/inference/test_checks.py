@@ -14,6 +14,7 @@ from cxreport.text.sentences import split_sentences
 
 ABSENT = Decision(False, 0.1)
 USUAL = dict.fromkeys(["Cardiomegaly", "Lung Opacity", "Atelectasis", "Pleural Effusion"], ABSENT)
+OPACITIES = {"Consolidation", "Pneumonia", "Atelectasis", "Lung Lesion", "Edema"}
 EVERYTHING = dict.fromkeys(ABNORMAL, ABSENT)
 
 
@@ -24,7 +25,7 @@ def checked(findings, impression="", decisions=USUAL, views=("frontal",)):
 
 
 def served(*arguments, **keywords):
-    return report_text([(s.section, s.text) for s in checked(*arguments, **keywords).sentences])
+    return report_text(checked(*arguments, **keywords).sentences)
 
 
 def test_a_normal_report_is_narrowed_to_what_was_assessed():
@@ -34,7 +35,7 @@ def test_a_normal_report_is_narrowed_to_what_was_assessed():
     )
     assert [(s.text, s.source) for s in result.sentences] == [
         ("Heart size is normal.", 0),
-        ("No lung opacity, atelectasis or pleural effusion.", None),
+        ("No atelectasis or pleural effusion.", None),
         ("No abnormality among the findings assessed.", None),
     ]
     assert (result.withheld, result.reworded) == (1, 3)
@@ -69,6 +70,11 @@ def test_detail_that_was_not_decided_is_taken_out(sentence):
     assert served(sentence, "", decisions) == "FINDINGS: There is a pleural effusion."
 
 
+def test_opacity_is_denied_only_if_a_mass_and_a_consolidation_would_have_been_seen():
+    assert "opacity" not in served("No lung opacity.")
+    assert "No lung opacity." in served("No lung opacity.", "", EVERYTHING)
+
+
 def test_opacity_is_not_denied_beside_atelectasis():
     decisions = USUAL | {"Atelectasis": Decision(True, 0.6)}
     assert served("No focal opacity or effusion.", "", decisions) == (
@@ -97,7 +103,7 @@ def test_a_lateral_view_is_named_only_if_it_was_sent():
 
 def test_a_text_with_nothing_to_keep_gives_the_decisions_in_plain_words():
     assert served("The trachea is central.") == (
-        "FINDINGS: The heart size is normal. No lung opacity, atelectasis or pleural effusion."
+        "FINDINGS: The heart size is normal. No atelectasis or pleural effusion."
     )
 
 
@@ -191,7 +197,9 @@ def test_read_back_by_the_labeler_a_served_draft_breaks_no_rule(findings, impres
         said[sentence.section] |= named | denied
         stated[sentence.section] |= named
     assert stated["findings"] == present
-    assert present or said["findings"] >= decisions.keys() & set(ABNORMAL)
+    undeniable = set() if decisions.keys() >= OPACITIES else {"Lung Opacity"}
+    assert present or said["findings"] >= decisions.keys() & set(ABNORMAL) - undeniable
+    assert not (said["findings"] | said["impression"]) & undeniable - present
     if impression:
         assert stated["impression"] >= present & set(ABNORMAL)
     else:

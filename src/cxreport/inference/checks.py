@@ -179,10 +179,11 @@ def _sayable(decisions: Mapping[str, Decision]) -> tuple[list[str], list[str]]:
     for pair in _RELATED["opposites"]:
         if all(finding in present for finding in pair):
             present.remove(min(pair, key=lambda finding: decisions[finding].probability))
-    absent = [
-        finding
-        for finding in assessed
-        if not decisions[finding].present
-        and not any(kind in present for kind in _RELATED["implied_by"].get(finding, ()))
-    ]
-    return present, absent
+
+    def deniable(finding: str) -> bool:
+        kinds = _RELATED["implied_by"].get(finding, ())
+        unassessed = any(kind in ABNORMAL and kind not in decisions for kind in kinds)
+        overreaches = finding in _RELATED["umbrellas"] and unassessed
+        return not (decisions[finding].present or overreaches or any(kind in present for kind in kinds))
+
+    return present, list(filter(deniable, assessed))
