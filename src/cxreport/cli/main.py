@@ -1,5 +1,7 @@
 """The `cxreport` command."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -44,6 +46,10 @@ for name in COMMANDS:
 
 
 def main() -> None:
+    # Importing torch makes a million objects that live to the end. Left alone, the collector walks
+    # them again and again, and once more on the way out.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="cxreport")
     except (CxreportError, OSError) as error:
