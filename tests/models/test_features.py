@@ -36,18 +36,19 @@ def test_a_stopped_run_goes_on_with_the_missing_images_only(encoder_file, images
     monkeypatch.setattr(features, "SHARD", 3)
     encode, counts = Encoder.features, []
 
-    def stop_at_the_second_call(encoder, pixels):
+    def stop_in_the_second_shard(encoder, pixels):
         counts.append(len(pixels))
-        if len(counts) == 2:
+        if len(counts) == 4:
             raise MemoryError
         return encode(encoder, pixels)
 
-    monkeypatch.setattr(Encoder, "features", stop_at_the_second_call)
+    monkeypatch.setattr(Encoder, "features", stop_in_the_second_shard)
     with pytest.raises(MemoryError):
         features.encode_missing(encoder_file, images, KEYS)
+    before = sum(counts)
     for _ in range(2):
         store = features.encode_missing(encoder_file, images, KEYS + KEYS)
-    assert counts == [3, 3, 3, 1]
+    assert sum(counts) - before == len(KEYS) - 3
     assert store.missing(KEYS) == []
 
 

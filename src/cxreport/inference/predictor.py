@@ -22,7 +22,9 @@ from cxreport.inference.study import read_study
 from cxreport.inference.writing import Line
 from cxreport.models.batching import EncodedStudy
 from cxreport.models.classifier import CLASSIFIER_FILE, Assessment, Classifier
+from cxreport.models.cores import across_cores
 from cxreport.models.encoder import Encoder
+from cxreport.models.features import encode_pixels
 from cxreport.models.saved import SavedModel
 from cxreport.settings import Limits
 from cxreport.text.encoding import encode_indication
@@ -30,7 +32,6 @@ from cxreport.text.encoding import encode_indication
 SYNTHETIC = "This model was trained on synthetic phantoms. Its drafts say nothing about a real patient."
 
 _STUDIES_AT_ONCE = 16
-_IMAGES_AT_ONCE = 8
 
 
 class Seen(NamedTuple):
@@ -97,9 +98,10 @@ class Predictor:
 
     def stream(self, studies: Iterable[Study]) -> Iterator[Draft | Refused]:
         """Like `predict`, but holds only a few studies at a time."""
+        see = partial(self._see, self._shared_encoder, self.saved.encoder)  # loaded before any thread starts
         waiting = iter(studies)
         while batch := list(islice(waiting, _STUDIES_AT_ONCE)):
-            seen = [self._see(study) for study in batch]
+            seen = across_cores(see, batch)
             outcomes = iter(self.write([one for one in seen if isinstance(one, Seen)]))
             for study, one in zip(batch, seen, strict=True):
                 yield self._as_requested(study, one, next(outcomes)) if isinstance(one, Seen) else one
@@ -143,9 +145,8 @@ class Predictor:
         """Runs every network once, and raises if one cannot run."""
         size = self.saved.pixels.size
         noise = np.random.default_rng(0).integers(256, size=(1, size, size), dtype=np.uint8)
-        self.write(
-            [Seen(_encode(self._shared_encoder, noise), _encode(self.saved.encoder, noise), ["frontal"])]
-        )
+        shared, own = (encode_pixels(one, noise) for one in (self._shared_encoder, self.saved.encoder))
+        self.write([Seen(shared, own, ["frontal"])])
 
     @cached_property
     def _shared_encoder(self) -> Encoder:
@@ -153,15 +154,15 @@ class Predictor:
             return self.saved.encoder
         return Encoder.load(self.shared_encoder_file).to(self.saved.device)
 
-    def _see(self, study: Study) -> Seen | Refused:
+    def _see(self, shared: Encoder, own_encoder: Encoder, study: Study) -> Seen | Refused:
         try:
             radiographs = read_study(study, self.saved.pixels, self.limits)
-            features, views, doubts = self.screen.admit(radiographs, partial(_encode, self._shared_encoder))
+            features, views, doubts = self.screen.admit(radiographs, partial(encode_pixels, shared))
         except Refusal as refusal:
             return Refused.of(refusal)
         own = features
         if not self.saved.frozen_encoder:
-            own = _encode(self.saved.encoder, np.stack([one.pixels for one in radiographs]))
+            own = encode_pixels(own_encoder, np.stack([one.pixels for one in radiographs]))
         warnings = (
             [SYNTHETIC] * self.saved.synthetic
             + doubts
@@ -189,11 +190,6 @@ class Predictor:
             sentences = explanations.raw_sentences(self.saved, self._for_model(seen), raw, study.heat_maps)
             draft.raw = Raw(sentences=sentences, variants=[report_text(other) for other in others])
         return draft
-
-
-def _encode(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:
-    parts = np.split(pixels, range(_IMAGES_AT_ONCE, len(pixels), _IMAGES_AT_ONCE))
-    return np.concatenate([encoder.features(part) for part in parts])
 
 
 def _checked(raw: list[Line], assessment: Assessment, seen: Seen) -> Checked:

@@ -27,7 +27,8 @@ class Dinov2(nn.Module):
     @classmethod
     def instead_of(cls, architecture: str, arguments: dict[str, Any]) -> Self | None:
         """None unless `timm.create_model` would build this very network."""
-        if architecture != ARCHITECTURE or arguments.keys() - {"img_size", "depth", "num_classes"}:
+        untagged = architecture.partition(".")[0]
+        if untagged != ARCHITECTURE or arguments.keys() - {"img_size", "depth", "num_classes"}:
             return None
         return cls(arguments["img_size"], arguments.get("depth", 12))
 

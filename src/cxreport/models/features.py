@@ -2,21 +2,20 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from cxreport import console
 from cxreport.data.settings import WorkerSettings
 from cxreport.data.store import ArrayStore
 from cxreport.data.workers import Workers
+from cxreport.models.cores import across_cores
 from cxreport.models.encoder import Blueprint, Encoder, best_device
 
 SHARD = 256  # images; also the most work that a kill can lose on each worker
-_CPU_BATCH, _GPU_BATCH = 4, 64
+_GPU_BATCH = 64
 
 
 def store_for(encoder_file: Path, images: ArrayStore) -> ArrayStore:
@@ -56,15 +55,8 @@ def _loaded(encoder_file: Path, recipe: str) -> Encoder:
 
 
 def encode_pixels(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:
-    size = _GPU_BATCH if encoder.mean.is_cuda else _CPU_BATCH
-    batches = [pixels[start : start + size] for start in range(0, len(pixels), size)]
+    """uint8 [N, H, W] -> float16 [N, K, D]. A CPU gains little from a batch, so each image goes alone."""
     if encoder.mean.is_cuda:
+        batches = np.split(pixels, range(_GPU_BATCH, len(pixels), _GPU_BATCH))
         return np.concatenate([encoder.features(batch) for batch in batches])
-
-    # A batch on each core scales better than every core on one batch, whose many small layers each sync.
-    cores = torch.get_num_threads()
-    try:
-        with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as threads:
-            return np.concatenate(list(threads.map(encoder.features, batches)))
-    finally:
-        torch.set_num_threads(cores)
+    return np.concatenate(across_cores(encoder.features, np.split(pixels, len(pixels))))
