@@ -62,10 +62,12 @@ def _phantoms(workspace: Workspace, params: Params) -> Path:
     with FileLock(workspace.private("phantoms.lock")):
         if not folder.exists():
             from cxreport.data.phantoms.export import write_export
+            from cxreport.data.workers import Workers
 
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
-            write_export(partial, params.phantoms)
+            with Workers(params.data.workers) as workers:
+                write_export(partial, params.phantoms, workers)
             partial.rename(folder)
     return folder
 

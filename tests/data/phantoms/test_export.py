@@ -2,6 +2,8 @@ import csv
 
 from cxreport.data.phantoms.export import write_export
 from cxreport.data.phantoms.study import phantom_study
+from cxreport.data.settings import WorkerSettings
+from cxreport.data.workers import Workers
 from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PhantomSettings, PixelRecipe
 from cxreport.settings import Limits
@@ -9,7 +11,7 @@ from cxreport.text.sections import parse_report
 
 
 def test_the_export_is_a_varied_dicom_tree_that_joins_its_reports_on_accession(tmp_path):
-    write_export(tmp_path, PhantomSettings(studies=20, seed=1))
+    write_export(tmp_path, PhantomSettings(studies=20, seed=1), Workers(WorkerSettings(processes=1)))
     with (tmp_path / "reports.csv").open(newline="") as table:
         reports = {row["accession_number"]: row["report"] for row in csv.DictReader(table)}
     images = [read_radiograph(file, PixelRecipe(), Limits()) for file in tmp_path.glob("DICOM/*/*")]

@@ -2,18 +2,20 @@
 
 import csv
 import textwrap
+from functools import partial
 from pathlib import Path
 
 from cxreport import atomic, console
 from cxreport.data.phantoms.study import PhantomStudy, phantom_study
+from cxreport.data.workers import Workers
 from cxreport.imaging.settings import PhantomSettings
 
 
-def write_export(folder: Path, settings: PhantomSettings) -> None:
+def write_export(folder: Path, settings: PhantomSettings, workers: Workers) -> None:
     """reports.csv appears last, so an export that has one is whole."""
     rows = [("accession_number", "report")]
-    for index in console.track(range(settings.studies), "Drawing phantoms", settings.studies):
-        study = phantom_study(settings.seed, index)
+    studies = workers.map(partial(phantom_study, settings.seed), range(settings.studies))
+    for index, study in enumerate(console.track(studies, "Drawing phantoms", settings.studies)):
         study_folder = folder / "DICOM" / f"ST{index:06d}"
         study_folder.mkdir(parents=True, exist_ok=True)
         for number, file in enumerate(study.files, 1):
