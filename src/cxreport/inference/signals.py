@@ -42,7 +42,7 @@ class Observed:
 class Meaning(NamedTuple):
     family: Family
     wording: str
-    """For an alarm. The braces get a category, or words such as "under 20"."""
+    """For an alarm. The braces get a category, or words such as "at most 20"."""
     kind: Literal["number", "flag", "category"] = "number"
 
 

@@ -126,7 +126,7 @@ class Alarm:
             f"against {self.reference_share:.0%} in the reference, "
             f"since about {self.since:%Y-%m-%d %H:%M} UTC."
         )
-        if self.question.relation in ("under", "over") and window.notna().any():
+        if self.question.relation in ("at most", "at least") and window.notna().any():
             text += f" The mean went from {reference.mean():.3g} to {window.mean():.3g}."
         return text
 

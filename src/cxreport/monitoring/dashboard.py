@@ -10,7 +10,6 @@ from evidently.core.report import Snapshot
 from evidently.sdk.models import (
     DashboardModel,
     DashboardPanelPlot,
-    DashboardTabModel,
     PanelMetric,
     ProjectModel,
 )
@@ -37,7 +36,7 @@ class Dashboard:
         if PROJECT not in self._state.list_projects():
             about = "Drift shows that something has changed, not that the drafts are wrong."
             self._state.write_project(ProjectModel(id=PROJECT, name="cxreport", description=about))
-        self._state.write_dashboard(PROJECT, _layout())
+        self._state.write_dashboard(PROJECT, DashboardModel(tabs=[], panels=list(map(_panel, CHARTS))))
 
     def add(self, snapshot: Snapshot) -> None:
         """Its id is its time, so that the same studies give one point, and the oldest sort first."""
@@ -64,20 +63,6 @@ def listen(host: str, port: int) -> socket.socket:
         raise CxreportError(
             f"Cannot listen on {host}, port {port}. Choose another --host or --port."
         ) from error
-
-
-def _layout() -> DashboardModel:
-    panels = [_panel(chart) for chart in CHARTS]
-    tabs: dict[str, list[uuid.UUID]] = {}
-    for chart, panel in zip(CHARTS, panels, strict=True):
-        panel.id = uuid.uuid5(PROJECT, chart.title)
-        tabs.setdefault(chart.tab, []).append(panel.id)
-    return DashboardModel(
-        tabs=[
-            DashboardTabModel(id=uuid.uuid5(PROJECT, tab), title=tab, panels=ids) for tab, ids in tabs.items()
-        ],
-        panels=panels,
-    )
 
 
 def _panel(chart: Chart) -> DashboardPanelPlot:

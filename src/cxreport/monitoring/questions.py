@@ -16,15 +16,15 @@ _MOST_CATEGORIES = 20
 @dataclass(frozen=True)
 class Question:
     signal: str
-    relation: Literal["under", "over", "is", "missing"]
+    relation: Literal["at most", "at least", "is", "missing"]
     value: float | str = 0
 
     def ask(self, values: np.ndarray) -> np.ndarray:
         match self.relation:
-            case "under":
-                return values < self.value
-            case "over":
-                return values > self.value
+            case "at most":
+                return values <= self.value
+            case "at least":
+                return values >= self.value
             case "is":
                 return values == self.value
             case "missing":
@@ -53,5 +53,5 @@ def questions(signal: str, pooled: np.ndarray) -> list[Question]:
         case "number":
             ordered, ranks = np.sort(known), (_TAILS * len(known)).astype(int)
             low, high = sorted(set(ordered[ranks].tolist())), sorted(set(ordered[::-1][ranks].tolist()))
-            asked += [Question(signal, "under", value) for value in low]
-            return asked + [Question(signal, "over", value) for value in high]
+            asked += [Question(signal, "at most", value) for value in low]
+            return asked + [Question(signal, "at least", value) for value in high]

@@ -20,7 +20,6 @@ _PERCENTILES = (10, 50, 90)
 
 @dataclass(frozen=True)
 class Chart:
-    tab: str
     title: str
     description: str
     lines: Callable[[Check], Lines]
@@ -87,17 +86,21 @@ def _service(names: dict[str, str], check: Check) -> Lines:
         yield line, getattr(check.verdict.service, field)
 
 
-def _mean(tab: str, name: str, title: str) -> Chart:
-    return Chart(tab, title, "The window's mean, by version and device", partial(_by_device, name))
+def _mean(name: str, title: str) -> Chart:
+    return Chart(title, "The window's mean, by version and device", partial(_by_device, name))
 
 
 CHARTS = [
-    Chart("Overview", "Signals in alarm", "Each check's report says what moved", _drifted, "bar"),
-    _mean("Overview", "brightness", "Image brightness"),
-    _mean("Overview", "report_words", "Words in a draft"),
-    _mean("Overview", "embedding_distance", "Distance from the training images"),
+    Chart("Signals in alarm", "Each check's report says what moved", _drifted, "bar"),
+    _mean("brightness", "Image brightness"),
+    _mean("report_words", "Words in a draft"),
+    _mean("embedding_distance", "Distance from the training images"),
     *(
-        Chart("Lengths", f"{title}, against the {source}", "Percentiles", partial(_lengths, name, source))
+        Chart(
+            f"{title}, against the {source}",
+            "The 10th, 50th and 90th percentiles",
+            partial(_lengths, name, source),
+        )
         for name, title in [
             ("report_words", "Words"),
             ("sentence_count", "Sentences"),
@@ -105,28 +108,27 @@ CHARTS = [
         ]
         for source in ("reference", "radiologists")
     ),
-    Chart("Drafts", "Findings stated", "Share of drafts", partial(_findings, "")),
-    Chart("Drafts", "Identical drafts", "Share of the commonest text", _identical),
-    _mean("Drafts", "confidence", "Lowest confidence in a draft"),
-    _mean("Drafts", "abnormal_probability", "Probability of an abnormality"),
-    _mean("Drafts", "distinct_words", "Different words in a draft"),
-    _mean("Drafts", "word_rarity", "Rarity of the words"),
-    Chart("Inputs", "Devices", "Share of drafts", _devices, "bar"),
-    Chart("Inputs", "Missing tags", "Share of drafts", _missing),
-    _mean("Inputs", "has_lateral", "Studies with a lateral view"),
-    _mean("Inputs", "contrast", "Image contrast"),
-    Chart("Service", "Volume", "Studies in 24 hours", partial(_service, {"studies_in_24_hours": "studies"})),
-    Chart("Service", "Outcomes", "Drafts, and refusals by reason", _outcomes, "bar"),
+    Chart("Findings stated", "Share of drafts", partial(_findings, "")),
+    Chart("Identical drafts", "Share of the commonest text", _identical),
+    _mean("confidence", "Lowest confidence in a draft"),
+    _mean("abnormal_probability", "Probability of an abnormality"),
+    _mean("distinct_words", "Different words in a draft"),
+    _mean("word_rarity", "Rarity of the words"),
+    Chart("Devices", "Share of drafts", _devices, "bar"),
+    Chart("Missing tags", "Share of drafts", _missing),
+    _mean("has_lateral", "Studies with a lateral view"),
+    _mean("contrast", "Image contrast"),
+    Chart("Volume", "Studies in 24 hours", partial(_service, {"studies_in_24_hours": "studies"})),
+    Chart("Outcomes", "Drafts, and refusals by reason", _outcomes, "bar"),
     Chart(
-        "Service",
         "Latency",
         "Seconds",
         partial(_service, {"median_seconds": "median", "slowest_seconds": "slowest"}),
     ),
-    _mean("Service", "slow", "Slow answers"),
-    _mean("Feedback", "edit_rate", "Share of words changed"),
-    Chart("Feedback", "Findings added", "Share of signed reports", partial(_findings, "added_")),
-    Chart("Feedback", "Findings removed", "Share of signed reports", partial(_findings, "removed_")),
+    _mean("slow", "Slow answers"),
+    _mean("edit_rate", "Share of words changed"),
+    Chart("Findings added", "Share of signed reports", partial(_findings, "added_")),
+    Chart("Findings removed", "Share of signed reports", partial(_findings, "removed_")),
 ]
 
 

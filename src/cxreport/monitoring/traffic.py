@@ -13,6 +13,7 @@ from cxreport.monitoring.signals import OF_DRAFTS, OF_FEEDBACK, OF_REQUESTS
 
 # Validation studies tell nothing of refusals, speed or edits. For those, the log's first rows stand in.
 _BASELINE_ROWS = 300
+_NOT_NUMBERS = ["time", "device", "outcome"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +80,14 @@ def compare(
 ) -> Comparison:
     """A signal of which the reference has no value, such as a device in a JPEG archive, is not tested."""
     signals = list(signals)
-    columns = list(dict.fromkeys(["device", *signals]))
-    kinds = {name: object if name in ("device", "outcome") else float for name in columns}
-    history = history.reindex(columns=["time", *columns]).astype(kinds)
-    reference = reference.reindex(columns=columns).astype(kinds)
+    numbers = [name for name in signals if name not in _NOT_NUMBERS]
+
+    def typed(rows: pd.DataFrame) -> pd.DataFrame:
+        rest = rows.reindex(columns=_NOT_NUMBERS).astype({"device": object, "outcome": object})
+        table = pd.DataFrame(rows.reindex(columns=numbers).to_numpy(float), rows.index, numbers)
+        return pd.concat([table, rest], axis=1)
+
+    history, reference = typed(history), typed(reference)
     known = reference.notna().any()
     return Comparison(history, reference, window, [name for name in signals if known[name]])
 
