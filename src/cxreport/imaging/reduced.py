@@ -38,6 +38,6 @@ def radiograph_of(dataset: Dataset, size: int) -> Radiograph:
     """The picture is already rendered, and a second rendering would stretch its greys."""
     picture = Image.frombytes("L", (dataset.Columns, dataset.Rows), dataset.PixelData)
     pixels = np.array(picture.resize((size, size), Image.Resampling.BICUBIC))
-    rows, columns = (max(int(side), 1) for side in values(dataset, "PixelAspectRatio"))
+    rows, columns = (min(max(int(side), 1), 2**16) for side in values(dataset, "PixelAspectRatio"))
     warnings = tuple(text(dataset, "ImageComments").splitlines())
     return Radiograph(pixels, tags_of(dataset), rows, columns, warnings)

@@ -171,6 +171,14 @@ def test_a_refusal_goes_back_and_the_mended_image_then_gets_its_draft(site):
     assert words(refusal).startswith("NO DRAFT (truncated)") and "pleural effusion" in words(draft)
 
 
+def test_a_repeat_film_is_read_without_the_image_that_was_refused(site):
+    blank = image(PixelData=bytes(scene().size))
+    site.store(blank)
+    site.store(repeat := image(blank))
+    _, draft = site.pacs.of(blank)
+    assert evidence(draft) == [repeat.SOPInstanceUID] and "not read: 1 (refused as blank)" in words(draft)
+
+
 def test_a_study_with_two_patients_is_refused_to_both(site):
     one = image()
     site.store(one, image(one, PatientID="P2"))
@@ -187,7 +195,7 @@ def test_a_study_that_kills_the_worker_is_tried_alone_and_refused_and_its_batchm
 
 
 def test_a_result_that_the_pacs_turns_down_is_sent_until_it_is_taken(site):
-    site.pacs.status, frontal = 0xA700, image()
+    site.pacs.status, frontal = 0x0110, image()
     assert send(site.port, frontal) == [0]
     wait_for(lambda: site.count("delivery_failed") >= 4)
     site.pacs.status = 0

@@ -88,12 +88,12 @@ def test_every_acknowledged_study_gets_its_result_through_a_kill_and_an_outage(
     blank.PixelData = bytes(len(blank.PixelData))
 
     with serving(folder, *options) as service:
-        wait_for(lambda: orthanc.answers("POST", "/modalities/node/echo"))
+        wait_for(lambda: service.health() and orthanc.answers("POST", "/modalities/node/echo"))
         cut_off = orthanc.route(frontal)
         service.process.kill()
 
     with serving(folder, *options) as service:
-        wait_for(lambda: orthanc.answers("POST", "/modalities/node/echo"))
+        wait_for(lambda: service.health() and orthanc.answers("POST", "/modalities/node/echo"))
         orthanc.route(lateral)
         superseded, refused = orthanc.route(early), orthanc.route(blank)
         orthanc.stop()

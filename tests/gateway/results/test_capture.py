@@ -33,6 +33,12 @@ def test_each_asserted_finding_gets_a_picture_in_one_series_of_the_study(images,
     assert [f"looked for: {sentence}" in written() for sentence in sentences] == [True, False, True]
 
 
+def test_a_very_wide_image_is_drawn_no_wider_than_the_sheet(images, written):
+    images[0].write_bytes(dicom(scene(16, 6000)))
+    [capture] = heat_map_captures(a_draft(), images, Limits())
+    assert capture.Rows < 400
+
+
 def test_the_colour_lies_where_the_map_is_hot(images, written):
     [capture] = heat_map_captures(a_draft(), images, Limits())
     pixels = capture.pixel_array.astype(int)

@@ -15,6 +15,8 @@ from cxreport.gateway.results.sr import structured_report
 from cxreport.inference.draft import NOTICE, Refused
 from cxreport.settings import Limits
 
+pytestmark = pytest.mark.filterwarnings("ignore:Unknown encoding")
+
 REFUSED = Refused.of(Refusal("blank", "The image is blank."))
 STUDY = {"StudyInstanceUID": "2.25.7", "SeriesInstanceUID": "2.25.8"}
 SLOPPY = {"PatientSex": "MALE", "PatientBirthDate": "1958.03.12", "StudyDate": "0", "StudyTime": "9:5"}

@@ -1,6 +1,8 @@
 """The Storage SCU, which takes results to one peer."""
 
-from pydicom import dcmread, uid
+from collections import Counter
+
+from pydicom import Dataset, dcmread, uid
 from pynetdicom import build_context
 from pynetdicom.association import Association
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
@@ -16,6 +18,7 @@ _CONTEXTS = [
     for syntax in (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
 ]
 _NOT_SUPPORTED, _OUT_OF_RESOURCES = 0x0122, range(0xA700, 0xA800)
+_MOST_DECLINED = 10
 
 
 class Unreachable(Exception):
@@ -32,16 +35,18 @@ class Courier:
         self._spool = spool
         self._health = health
         self._entity = application_entity()
+        self._declined: Counter[str] = Counter()  # heat maps, by study
 
     def deliver(self, study: str) -> None:
         """Empties the study's outbox."""
         association = self._associate()
         try:
-            done = [self._send(association, study, file) for file in self._spool.studies[study].record.outbox]
+            self._send_outbox(association, study)
         finally:
             association.release()
-        if not all(done):
+        if self._spool.studies[study].record.outbox:
             raise Undelivered
+        self._declined.pop(study, None)
 
     def stop(self) -> None:
         self._entity.shutdown()
@@ -60,20 +65,36 @@ class Courier:
         self._health.trouble("peer_unreachable", f"{title}@{host}:{port} {cause}. Its results wait.")
         raise Unreachable
 
-    def _send(self, association: Association, study: str, file: str) -> bool:
-        if not association.is_established:
+    def _send_outbox(self, association: Association, study: str) -> None:
+        report_waits = False
+        for file in self._spool.studies[study].record.outbox:  # the SR is first
+            result = dcmread(self._spool.path(study, file))
+            status = _store(association, result)
+            is_report = result.SOPClassUID == uid.BasicTextSRStorage
+            kind = "report" if is_report else "heat map"
+            failure = f"{self.peer.title} did not take a {kind} (status {status:04X})."
+            if code_to_category(status) in (STATUS_SUCCESS, STATUS_WARNING):
+                self._health.count("delivered")
+            elif is_report or report_waits or not self._is_final(study, status):
+                report_waits |= is_report
+                self._health.trouble("delivery_failed", f"{failure} It will be sent again.")
+                continue
+            else:
+                self._health.trouble("heat_map_dropped", f"{failure} The SR stays without it.")
+            self._spool.take_from_outbox(study, file)
+
+    def _is_final(self, study: str, status: int) -> bool:
+        """A peer that takes reports and never heat maps must not fill the spool."""
+        if status in _OUT_OF_RESOURCES:
             return False
-        result = dcmread(self._spool.path(study, file))
-        status = _NOT_SUPPORTED
-        if any(result.SOPClassUID == context.abstract_syntax for context in association.accepted_contexts):
-            status = association.send_c_store(result).get("Status", _OUT_OF_RESOURCES[0])
-        refusal = f"{self.peer.title} did not take a {result.SOPClassUID.name} object (status {status:04X})."
-        if code_to_category(status) in (STATUS_SUCCESS, STATUS_WARNING):
-            self._health.count("delivered")
-        elif result.SOPClassUID == uid.BasicTextSRStorage or status in _OUT_OF_RESOURCES:
-            self._health.trouble("delivery_failed", f"{refusal} It will be sent again.")
-            return False
-        else:  # or a PACS that takes no captures would fill the spool
-            self._health.trouble("heat_map_dropped", f"{refusal} The SR goes without it.")
-        self._spool.take_from_outbox(study, file)
-        return True
+        self._declined[study] += 1
+        return status == _NOT_SUPPORTED or self._declined[study] >= _MOST_DECLINED
+
+
+def _store(association: Association, result: Dataset) -> int:
+    """A lost association counts as a passing lack of resources."""
+    if not association.is_established:
+        return _OUT_OF_RESOURCES[0]
+    if all(result.SOPClassUID != context.abstract_syntax for context in association.accepted_contexts):
+        return _NOT_SUPPORTED
+    return association.send_c_store(result).get("Status", _OUT_OF_RESOURCES[0])

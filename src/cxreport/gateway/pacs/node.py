@@ -121,6 +121,8 @@ def open_node(
                 f"The DICOM node {AE_TITLE} is on {settings.host}, port {settings.port}, "
                 f"for {', '.join(settings.peers)}. Studies that wait from before: {len(spool.studies):,}."
             )
+            if settings.host == DicomSettings().host:
+                say("Only this machine can reach it. For a PACS on another, give --dicom-host.")
             yield Node(spool, drafting, health, settings, limits)
 
 

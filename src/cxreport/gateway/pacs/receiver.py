@@ -14,7 +14,7 @@ from pynetdicom import AE, _config, build_context, evt
 from pynetdicom.events import Event
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.service_class import ServiceClass, StorageServiceClass
-from pynetdicom.sop_class import Verification, register_uid, uid_to_service_class
+from pynetdicom.sop_class import register_uid, uid_to_service_class
 from pynetdicom.transport import ThreadedAssociationServer
 
 from cxreport.errors import CxreportError, Refusal
@@ -28,6 +28,7 @@ from cxreport.imaging.read import read_header
 from cxreport.settings import Limits
 
 _SUCCESS, _OUT_OF_RESOURCES, _DOES_NOT_MATCH, _CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xA900, 0xC000
+_VERIFICATION = "1.2.840.10008.1.1"
 _CALLER_NOT_RECOGNISED = (0x01, 0x01, 0x03)  # permanent, from the service user
 # Where a sender offers several, the earliest wins: a lossy one only if nothing else is on offer.
 _SYNTAXES = [
@@ -63,7 +64,7 @@ class Receiver:
         entity = application_entity()
         entity.require_called_aet = True
         entity.require_calling_aet = list(self._settings.listed)
-        entity.add_supported_context(Verification)
+        entity.add_supported_context(_VERIFICATION)
         handlers: list[Any] = [
             (evt.EVT_REQUESTED, self._on_request),
             (evt.EVT_REJECTED, self._on_rejection),
@@ -160,7 +161,7 @@ def _contexts(proposed: list[PresentationContext]) -> list[PresentationContext]:
     for name in storage:
         if uid_to_service_class(name) is ServiceClass:  # private, retired, or newer than pynetdicom
             register_uid(name, "Storage_" + re.sub(r"\W", "_", name), StorageServiceClass)
-    return [build_context(name, syntaxes) for name in [Verification, *storage]]
+    return [build_context(name, [*syntaxes]) for name in [_VERIFICATION, *storage]]
 
 
 def _is_image(header: Dataset) -> bool:

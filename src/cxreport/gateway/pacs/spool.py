@@ -154,8 +154,8 @@ class Spool:
                     packed.write(folder / name, name)
             _write(self._remembered / study, Fernet(record.key).encrypt(archive.getvalue()))
             (folder / _RECORD).unlink()
+            shutil.rmtree(folder, ignore_errors=True)  # the next start removes whatever is left
             self.studies = {name: other for name, other in self.studies.items() if name != study}
-            shutil.rmtree(folder)
 
     def forget_old(self) -> None:
         """Remembered studies go with age, and the oldest sooner if they outgrow `spool_megabytes`."""

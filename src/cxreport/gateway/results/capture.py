@@ -31,7 +31,7 @@ def heat_map_captures(draft: Draft, images: Sequence[Path], limits: Limits, numb
         images, SecondaryCaptureImageStorage, "OT", _SERIES_NUMBER + 2 * number, description
     )
     series.ImageType = ["DERIVED", "SECONDARY"]
-    series.ConversionType, series.BurnedInAnnotation = "WSD", "NO"  # the text names no patient
+    series.ConversionType = "WSD"
     series.BodyPartExamined, series.PatientOrientation = "CHEST", ""
     if sources := [one.item() for image in images if all(one := Reference.to(header_of(image)))]:
         series.SourceImageSequence = sources
@@ -74,9 +74,12 @@ def _panels(radiographs: Sequence[Radiograph], grids: Sequence[Grid]) -> Iterato
     """Rows of two."""
     pairs = list(zip(radiographs, grids, strict=True))
     for start in range(0, len(pairs), 2):
-        views = [overlay(*pair, _PANEL_HEIGHT) for pair in pairs[start : start + 2]]
-        for view in views:
-            view.thumbnail((_WIDTH // len(views) - _MARGIN, _PANEL_HEIGHT))
+        shown = pairs[start : start + 2]
+        width = _WIDTH // len(shown) - _MARGIN
+        views = [
+            overlay(one, grid, min(max(width * one.rows // one.columns, 1), _PANEL_HEIGHT))
+            for one, grid in shown
+        ]
         row = Image.new("RGB", (_WIDTH, max(view.height for view in views)))
         for index, view in enumerate(views):
             centre = _WIDTH * (2 * index + 1) // (2 * len(views))

@@ -48,9 +48,12 @@ def header_of(image: Path) -> Dataset:
 
 def source_of(images: Sequence[Path]) -> Dataset:
     """The header that identity is taken from: the first to name a patient, or else a study."""
-    named = ("PatientID", "StudyInstanceUID")
-    best = max(images, key=lambda image: [bool(text(h, name)) for h in [header_of(image)] for name in named])
-    return header_of(best)  # anew, since reading a value decodes it
+
+    def names(image: Path) -> list[bool]:
+        header = header_of(image)
+        return [bool(text(header, keyword)) for keyword in ("PatientID", "StudyInstanceUID")]
+
+    return header_of(max(images, key=names))  # read anew, since looking at a value decodes it
 
 
 def new_instance(
@@ -94,7 +97,8 @@ def as_file(instance: Dataset, syntax: UID = ExplicitVRLittleEndian) -> bytes:
 
 def dataset_of(**attributes: object) -> Dataset:
     dataset = Dataset()
-    dataset.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 

@@ -35,8 +35,8 @@ def structured_report(
     report = new_instance(images, BasicTextSRStorage, "SR", _SERIES_NUMBER + 2 * number - 1, description)
     evidence = [one for image in images if all(one := Reference.to(header_of(image)))]
     root = sr.ContainerContentItem(codes.LN.DiagnosticImagingReport, False, template_id="2000")
-    root.ContentSequence = [
-        *sr.LanguageOfContentItemAndDescendants(Code("en", "RFC5646", "English")),
+    content = [
+        *sr.LanguageOfContentItemAndDescendants(sr.CodedConcept("en", "RFC5646", "English")),
         *sr.ObserverContext(
             codes.DCM.Device, sr.DeviceObserverIdentifyingAttributes(_DEVICE_UID, name=MANUFACTURER)
         ),
@@ -44,6 +44,7 @@ def structured_report(
         *_section(codes.LN.CurrentProcedureDescriptions, map(_image, evidence)),
     ]
     report.update(root)
+    report.ContentSequence = content
     report.PreliminaryFlag, report.VerificationFlag = "PRELIMINARY", "UNVERIFIED"
     report.CompletionFlag = "PARTIAL"  # no draft assesses everything
     report.PerformedProcedureCodeSequence = []
@@ -78,7 +79,7 @@ def _sections(answer: Answer, superseding: bool) -> list[Dataset]:
 def _section(heading: Code, content: Iterable[Dataset]) -> list[Dataset]:
     """None, if it would be empty."""
     section = sr.ContainerContentItem(heading, False, relationship_type=_CONTAINS)
-    section.ContentSequence = list(content)
+    section.add_new("ContentSequence", "SQ", list(content))
     return [section] if section.ContentSequence else []
 
 
