@@ -16,6 +16,7 @@ from cxreport.imaging.rendering import Codes
 from cxreport.settings import Limits
 
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
+_JPEG_2000_THREADS = 4  # it is by far the slowest to decode, and threads change no pixel
 _END = b"\xff\xd9"  # of JPEG, JPEG-LS and JPEG 2000 alike; coded data never holds these two bytes
 _JPEG_FRAME_MARKERS = {0xC0, 0xC1, 0xC2, 0xC3, 0xF7}
 
@@ -41,7 +42,8 @@ def _decode(dataset: Dataset, shape: tuple[int, int, int]) -> NDArray[np.integer
     if syntax == uid.RLELossless:
         return _run_lengths(_frame(dataset), shape, np.dtype(f"u{dataset.BitsAllocated // 8}"))
     if syntax in uid.JPEG2000TransferSyntaxes:
-        return imagecodecs.jpeg2k_decode(_checked_jpeg_2000(_frame(dataset), shape), planar=False)
+        stream = _checked_jpeg_2000(_frame(dataset), shape)
+        return imagecodecs.jpeg2k_decode(stream, planar=False, numthreads=_JPEG_2000_THREADS)
     if syntax in uid.JPEGLSTransferSyntaxes:
         return imagecodecs.jpegls_decode(_checked_jpeg(_frame(dataset), shape))
     if syntax in uid.JPEGTransferSyntaxes:
