@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .uv/bin/uv
 
-.PHONY: run test unit lint gpu-check params setup java test-tools
+.PHONY: run test unit lint bench gpu-check params setup java test-tools
 
 run: setup  ## Train on synthetic studies in the workspace demo/, and draft a report
 	@test -f demo/dvc.yaml || $(BIN)/cxreport init demo
@@ -19,6 +19,9 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+bench: setup  ## Time everything, in demo/ or with BENCH="WORKSPACE --images FOLDER"
+	$(BIN)/python benchmarks/bench.py $(BENCH)
 
 gpu-check: .venv/installed  ## Train and time every model on a GPU
 	$(BIN)/python benchmarks/gpu_check.py
