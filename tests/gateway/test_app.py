@@ -112,7 +112,8 @@ def test_a_restart_comes_back_on_the_deployed_version_and_not_a_newer_champion(t
     registry = Registry(workspace.private("registry"))
     deployed = add_hollow_champion(workspace)
     registry.deploy()
-    assert add_hollow_champion(workspace, reference='{"report_words": [1]}') != deployed
+    (tmp_path / "hollow" / "card.md").write_text("Another model.")
+    assert add_hollow_champion(workspace) != deployed
     assert Supervisor(registry, ServeSettings(), Limits(), tmp_path / "log").version == deployed
 
 

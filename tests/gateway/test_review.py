@@ -34,6 +34,7 @@ def locked(browser, service):
         context.on("request", lambda request: urls.append(request.url))
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        page.on("filechooser", lambda _: None)  # interception starts late, and a key press would not wait
         page.goto(origin)
         yield page
     assert {urlsplit(url).netloc for url in urls} == {urlsplit(origin).netloc}
