@@ -194,6 +194,15 @@ def test_a_study_that_kills_the_worker_is_tried_alone_and_refused_and_its_batchm
     assert words(refusal).startswith("NO DRAFT (keeps_failing)") and "pleural effusion" in words(draft)
 
 
+@pytest.mark.parametrize(("kills", "expected"), [(9, "pleural effusion"), (10, "keeps_failing")])
+def test_a_study_that_was_in_hand_whenever_the_service_died_is_refused_at_last(site, kills, expected):
+    site.model.ready, frontal = False, image()
+    send(site.port, frontal)
+    site.node.spool.update(*site.node.spool.studies, tries=kills)
+    site.store(frontal)
+    assert expected in words(*site.pacs.of(frontal))
+
+
 def test_a_result_that_the_pacs_turns_down_is_sent_until_it_is_taken(site):
     site.pacs.status, frontal = 0x0110, image()
     assert send(site.port, frontal) == [0]

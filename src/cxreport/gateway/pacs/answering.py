@@ -24,9 +24,10 @@ from cxreport.inference.draft import Draft, Refused
 from cxreport.settings import Limits
 
 CHANNEL = "pacs"
-_MOST_TRIES = 3  # once in company, then twice alone: a worker can die by chance
+_MOST_DEATHS = 3  # once in company, then twice alone: a worker can die by chance
+_MOST_TRIES = 10
 _KEEPS_FAILING = Refusal(
-    "keeps_failing", "The model stopped each time that it was given this study. Tell the service's operator."
+    "keeps_failing", "Drafting stopped each time that this study was tried. Tell the service's operator."
 )
 
 
@@ -48,8 +49,8 @@ class Answering:
         try:
             answer = await self._draft(record, usable, chosen, left_out)
         except Unavailable as trouble:
-            if trouble.code != "interrupted":
-                await asyncio.to_thread(self._spool.update, study, tries=record.tries)
+            deaths = record.deaths + (trouble.code == "interrupted")
+            await asyncio.to_thread(self._spool.update, study, tries=record.tries, deaths=deaths)
             raise
         async with self._decoding:
             await asyncio.to_thread(
@@ -61,10 +62,10 @@ class Answering:
     ) -> Answer | None:
         """Moves what the model is not for from `chosen` to `left_out`. None if the last result stands."""
         while chosen != record.read:
-            if record.tries >= _MOST_TRIES:
+            if record.deaths >= _MOST_DEATHS or record.tries >= _MOST_TRIES:
                 return self._drafting.refuse(_KEEPS_FAILING, CHANNEL)
             job = Job(images=[usable[file] for file in chosen], heat_maps=True)
-            answer = await self._drafting.draft(job, CHANNEL, alone=record.tries > 0)
+            answer = await self._drafting.draft(job, CHANNEL, alone=record.deaths > 0)
             if isinstance(answer, Draft):
                 return answer.model_copy(update={"warnings": answer.warnings + not_read(left_out.values())})
             if (
@@ -86,7 +87,7 @@ class Answering:
     ) -> None:
         examined = list(record.images.values())
         if answer is None:
-            self._spool.update(study, examined=examined, left_out=left_out, tries=0)
+            self._spool.update(study, examined=examined, left_out=left_out, tries=0, deaths=0)
             return
         number, images = record.results + 1, list(read.values())
         reports = [
@@ -117,6 +118,7 @@ class Answering:
             results=number,
             reports=[Reference.to(report) for report in reports],
             tries=0,
+            deaths=0,
             outbox=list(outbox),
         )
 

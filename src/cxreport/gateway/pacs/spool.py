@@ -61,7 +61,9 @@ class Record(BaseModel):
     reports: list[Reference] = []
     """The latest result's SR, which the next one supersedes."""
     tries: int = 0
-    """Attempts at a draft that began and never ended."""
+    """Attempts at a result that began and never ended, as when this process was killed."""
+    deaths: int = 0
+    """Times that a worker died while it held the study."""
     outbox: list[str] = []
 
     @property
