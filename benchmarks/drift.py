@@ -38,7 +38,7 @@ from cxreport.monitoring.traffic import compare
 from cxreport.workspace import Workspace
 
 SETTINGS = MonitorSettings()
-GAMMA = 0.8
+GAMMAS = {f"gamma {gamma}": gamma for gamma in (0.8, 1.5)}
 GAMMA_STUDIES = 200
 # Made up, each with half of the traffic. They are in every trial, so that their tests count in every rate.
 STEADY, FAULTY = "device-00000a", "device-00000b"
@@ -53,8 +53,9 @@ def alarms(
     cache: Annotated[Path, typer.Option(help="A Parquet file for the signals, which are measured once.")],
     model: str = "grounded",
     all_icu: Annotated[bool, typer.Option(help="Use all of icu-chest, and not its first half.")] = False,
-    trials: int = 200,
-    streams: Annotated[int, typer.Option(help="Unchanged streams of 2,000 studies each.")] = 25,
+    partitions: Annotated[int, typer.Option(help="Unchanged windows of each size.")] = 200,
+    trials: Annotated[int, typer.Option(help="Windows or streams with each shift.")] = 100,
+    streams: Annotated[int, typer.Option(help="Unchanged streams of 2,000 studies each.")] = 20,
 ) -> None:
     files = sorted(icu.rglob("*.jpg"), key=lambda file: file.name)
     files = files if all_icu else files[: len(files) // 2]
@@ -65,12 +66,12 @@ def alarms(
     print(f"{len(trial.of['icu'])} icu-chest images were drafted, of {len(files)} asked for.")
 
     for size in (50, 100, 300):
-        report(f"unchanged, window of {size}", [bool(trial.partition(size)) for _ in range(trials)])
-    for shift in ("icu", "gamma", "no_laterals", "halved", "collapsed"):
+        report(f"unchanged, window of {size}", [bool(trial.partition(size)) for _ in range(partitions)])
+    for shift in ("icu", *GAMMAS, "no_laterals", "halved", "collapsed"):
         found = [trial.partition(100, shift) for _ in range(trials)]
         report(f"{shift}, window of 100", list(map(bool, found)))
         print("  strongest signal:", Counter(one[0].signal for one in found if one).most_common(3))
-        if shift == "gamma":
+        if shift in GAMMAS:
             report(
                 "  names that device alone", [{alarm.device for alarm in one} == {FAULTY} for one in found]
             )
@@ -121,10 +122,11 @@ def signals(workspace: Workspace, model: str, icu: list[Path]) -> Iterator[dict[
         alone.append(one._replace(**{name: getattr(one, name)[at : at + 1] for name in fields}))
     yield from rows("no_laterals", studies, map(predictor.draft, alone, predictor.write(alone)))
 
-    brighter = (
-        Study([with_gamma(one.pixels) for one in study.radiographs]) for study in seen[:GAMMA_STUDIES]
-    )
-    yield from rows("gamma", studies[:GAMMA_STUDIES], predictor.stream(brighter))
+    for shift, gamma in GAMMAS.items():
+        pictures = (
+            [with_gamma(one.pixels, gamma) for one in each.radiographs] for each in seen[:GAMMA_STUDIES]
+        )
+        yield from rows(shift, studies[:GAMMA_STUDIES], predictor.stream(map(Study, pictures)))
     yield from rows("icu", icu, predictor.stream(Study([file]) for file in icu))
 
 
@@ -132,8 +134,8 @@ def first_half(sentences: list[Sentence]) -> list[Sentence]:
     return sentences[: (len(sentences) + 1) // 2]
 
 
-def with_gamma(pixels: np.ndarray) -> bytes:
-    Image.fromarray(np.uint8(np.rint(255 * (pixels / 255) ** GAMMA))).save(file := io.BytesIO(), "PNG")
+def with_gamma(pixels: np.ndarray, gamma: float) -> bytes:
+    Image.fromarray(np.uint8(np.rint(255 * (pixels / 255) ** gamma))).save(file := io.BytesIO(), "PNG")
     return file.getvalue()
 
 
@@ -147,7 +149,7 @@ class Trials:
     def partition(self, size: int, shift: str = "none") -> list[Alarm]:
         """One check of a window, whose studies are not in the reference in any form."""
         window = self._draw(self.of[shift], size)
-        if shift == "gamma":
+        if shift in GAMMAS:
             steady = window.index[window["device"] == STEADY]
             window = pd.concat([window.drop(steady), self.pool.loc[steady].assign(device=STEADY)])
             window = window.sample(frac=1, random_state=self._rng)

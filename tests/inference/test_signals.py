@@ -25,7 +25,7 @@ def test_a_draft_is_measured_by_its_served_sentences_and_what_is_unknown_is_left
         findings={"Cardiomegaly": Finding(present=True, probability=0.7)},
         images=[Image(view="frontal")],
     )
-    frontal = Radiograph(np.array([[0, 100]], np.uint8), Tags(age=97.5), 1, 2)
+    frontal = Radiograph(np.array([[0, 100], [0, 100]], np.uint8), Tags(age=97.5), 2, 2)
     draft.signals = measure(Observed(draft, Vocabulary(["the"]), frontal, np.array([3, 4] + [0] * 6)))
     expected = {
         **{"report_words": 9, "sentence_count": 2, "sentence_words": 4.5, "distinct_words": 8},

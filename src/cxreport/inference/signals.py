@@ -105,6 +105,13 @@ def _axis(index: int, seen: Observed) -> float:
     return seen.embedding[index]
 
 
+def _lung_brightness(seen: Observed) -> float:
+    """The darkest tenth of the middle of the picture. Borders and body size hardly move it."""
+    pixels = seen.frontal.pixels
+    rim = len(pixels) // 6
+    return float(np.percentile(pixels[rim : len(pixels) - rim, rim : len(pixels) - rim], 10))
+
+
 def _age(seen: Observed) -> float | None:
     """In decades up to 90, which is too coarse to point to anyone."""
     age = seen.frontal.tags.age
@@ -159,6 +166,7 @@ SIGNALS: dict[str, Signal] = {
     "brightness": _of(
         "inputs", "The frontal view's brightness (0 to 255) is {}", lambda seen: seen.frontal.pixels.mean()
     ),
+    "lung_brightness": _of("inputs", "The lungs' brightness (0 to 255) is {}", _lung_brightness),
     "contrast": _of("inputs", "The frontal view's contrast is {}", lambda seen: seen.frontal.pixels.std()),
     "frontals": _of("inputs", "The study has {} frontal views", partial(_views, "frontal")),
     "has_lateral": _of(

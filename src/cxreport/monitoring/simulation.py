@@ -50,7 +50,12 @@ def studies(count: int, rng: np.random.Generator) -> pd.DataFrame:
         "age": np.where(rng.random(count) < 0.03, np.nan, rng.integers(2, 10, count) * 10),
         "sex": rng.random(count) < 0.5,
     }
-    return pd.DataFrame(table).astype(float).round(2).assign(device=np.where(portable, PORTABLE, ROOM))
+    return (
+        pd.DataFrame(table)
+        .astype(float)
+        .round(2)
+        .assign(device=[PORTABLE if one else ROOM for one in portable])
+    )
 
 
 def entries(table: pd.DataFrame, start: datetime, end: datetime, version: int = 1) -> list[Entry]:
@@ -91,7 +96,7 @@ def replay(workspace: Workspace, days: int = _DAYS) -> Iterator[Round]:
     register(workspace, studies(500, rng).join(pd.DataFrame(real).add_prefix("radiologist_")))
     log, today = PredictionLog.of(workspace, settings), datetime.now(UTC)
     for day in console.track(range(days), "Replaying days of made-up traffic", days):
-        table = studies(_STUDIES_A_DAY + rng.integers(40), rng)
+        table = studies(_STUDIES_A_DAY + int(rng.integers(40)), rng)
         if day in _FAULTY_DAYS:
             table.loc[table["device"] == PORTABLE, ["brightness", "embedding_distance"]] += [-30, 4]
         end = today - timedelta(days=days - 1 - day)

@@ -59,7 +59,7 @@ def read_traffic(
         tested = len(later) >= settings.fewest_studies
         return compare(later if tested else latest, baseline if tested else baseline[:0], window, signals)
 
-    drafted = {"version": version, "status": "drafted"}
+    drafted: dict[str, str | int] = {"version": version, "status": "drafted"}
     own = log.read(replace(period, matching=drafted), MOST_ROWS) if period.until else pd.DataFrame()
     adopted = len(own) >= settings.fewest_studies
     drafts = replace(recent, matching=drafted, after=period.until if adopted else None)
