@@ -150,6 +150,8 @@ models:
     # With top_k, it shapes the variants. The single best report uses neither.
     temperature: 0.7
     top_k: 10
+    # The findings get one more sentence while that is likelier than this. Lower gives longer drafts.
+    fill_threshold: 0.15
     # The weight of learning which findings a sentence states, ahead of its words. 0 leaves that step out.
     cue_weight: 3.0
     # A finding is stated if it is likelier than this. Lower catches more, with more false alarms.
@@ -208,6 +210,8 @@ models:
     # With top_k, it shapes the variants. The single best report uses neither.
     temperature: 0.7
     top_k: 10
+    # The findings get one more sentence while that is likelier than this. Lower gives longer drafts.
+    fill_threshold: 0.25
     # The weight of learning which findings a sentence states, ahead of its words. 0 leaves that step out.
     cue_weight: 3.0
     # A finding is stated if it is likelier than this. Lower catches more, with more false alarms.

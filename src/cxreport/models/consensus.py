@@ -17,7 +17,7 @@ Gram = tuple[int, ...]
 Stated = frozenset[tuple[str, Side | None]]
 
 LONGEST_GRAM = 4
-GRAM_COST = 0.25  # an n-gram is worth writing if n times its probability is above this
+GRAM_COST = 0.33  # an n-gram is worth writing if n times its probability is above this
 LEAST_SHARE = 0.05  # of its slot's likeliest sentence; below this a sentence does not stand
 
 

@@ -20,7 +20,7 @@ from cxreport.models.slots import Plan, Slots
 from cxreport.models.word_decoder import Packed, WordDecoder
 from cxreport.text.vocabulary import PAD, Vocabulary
 
-WORD_BONUS = 0.1  # a beam holds most of the likely short sentences, but few of the long ones
+WORD_BONUS = 0.12  # a beam holds most of the likely short sentences, but few of the long ones
 
 
 def orthogonal_to(state: Tensor, direction: Tensor) -> Tensor:

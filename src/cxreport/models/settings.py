@@ -31,6 +31,8 @@ class NetworkSettings(Settings):
 
 
 class SentenceSettings(NetworkSettings):
+    fill_threshold: Share = 0.25
+    """The findings get one more sentence while that is likelier than this. Lower gives longer drafts."""
     cue_weight: NonNegativeFloat = 3
     """The weight of learning which findings a sentence states, ahead of its words. 0 leaves that step out."""
     cue_threshold: Share = 0.17
@@ -38,6 +40,8 @@ class SentenceSettings(NetworkSettings):
 
 
 class VtiSettings(SentenceSettings):
+    fill_threshold: Share = 0.15
+    """The findings get one more sentence while that is likelier than this. Lower gives longer drafts."""
     topic_size: PositiveInt = 32
     layers: PositiveInt = 1
     """In each of the two Transformers."""

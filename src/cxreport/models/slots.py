@@ -12,8 +12,6 @@ from cxreport.models.decoding import texts_of
 from cxreport.models.settings import SentenceSettings
 from cxreport.text.vocabulary import Vocabulary
 
-FILLED = 0.35  # under a half, since the likeliest sentences are shorter than real ones
-
 
 class Plan(NamedTuple):
     """The N sentences of a batch, study by study."""
@@ -60,6 +58,7 @@ class Slots(nn.Module):
         ] * settings.impression_sentences
         self.embeddings = nn.Parameter(torch.randn(len(self), settings.size))
         self.filled = nn.Linear(settings.size, 1)
+        self.fill_threshold = settings.fill_threshold
         self.cue_weight = settings.cue_weight
         self.cues = Cues(settings.size, settings.cue_threshold, vocabulary) if settings.cue_weight else None
 
@@ -93,7 +92,8 @@ class Slots(nn.Module):
     def choose(self, states: Tensor) -> Plan:
         """The slots that are likely to be filled, or else the first, and those with a finding."""
         chance = self.filled(states)[..., 0].float().sigmoid()
-        filled = chance > FILLED
+        filled = chance > 0.5
+        filled[:, : self.first_impression] = chance[:, : self.first_impression] > self.fill_threshold
         filled[:, 0] |= ~filled.any(1)
         if not self.cues:
             return Plan(*filled.nonzero(as_tuple=True), states[filled], torch.zeros_like(states[filled]))
