@@ -117,3 +117,14 @@ def test_copies_of_one_patient_do_not_narrow_the_interval():
     once = calibrating._competence(scores, labels, np.arange(60))
     copied = calibrating._competence(*(np.tile(column, 9) for column in (scores, labels, np.arange(60))))
     assert copied.lower_bound == once.lower_bound
+
+
+def test_where_most_studies_are_abnormal_a_likely_finding_is_still_not_denied():
+    random, count, effusion = np.random.default_rng(0), 600, KNOWN.index("Pleural Effusion")
+    labels, scores = np.zeros((count, 3, len(KNOWN)), bool), np.zeros((count, 2, 3, len(KNOWN)))
+    labels[:, 0, effusion] = random.random(count) < 0.75
+    scores[:, 0, 0, effusion] = random.normal(labels[:, 0, effusion])
+    scored = Scored(scores, labels, np.arange(count), np.zeros(count, bool))
+    calibration, _ = calibrate(scored, ClassifySettings())
+    decisions = [calibration.assess(one, False).decisions["Pleural Effusion"] for one in scores]
+    assert max(one.probability for one in decisions if not one.present) <= 0.5

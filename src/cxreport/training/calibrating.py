@@ -17,7 +17,8 @@ LOWEST_RECALL = 0.1  # a finding that is hardly ever named would be denied whate
 
 _FEWEST_STUDIES = 100  # to set thresholds on
 _RESAMPLES = 400
-_THRESHOLDS = np.append(np.arange(0.1, 0.4, 0.01), np.arange(0.4, 1, 0.05))
+# None is above a half, or a draft would deny a finding that is more likely than not.
+_THRESHOLDS = np.append(np.arange(0.1, 0.4, 0.01), [0.4, 0.45, 0.5])
 
 
 class Scored(NamedTuple):

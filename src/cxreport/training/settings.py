@@ -22,6 +22,6 @@ class TrainSettings(Settings):
 
 class ClassifySettings(Settings):
     normal_left_clean: float = Field(default=0.82, ge=0, le=1)
-    """The thresholds leave at least this share of normal training studies, out of fold, with no finding."""
-    other_findings_threshold: float = Field(default=0.4, gt=0, le=1)
+    """The share of normal training studies to leave with no finding, as far as thresholds up to 0.5 can."""
+    other_findings_threshold: float = Field(default=0.4, gt=0, le=0.5)
     """The probability from which a finding beyond CheXpert's, such as a tortuous aorta, is named."""
