@@ -107,6 +107,20 @@ def test_a_text_with_nothing_to_keep_gives_the_decisions_in_plain_words():
     )
 
 
+def test_short_denials_in_a_row_become_one_sentence():
+    result = checked("There is no effusion. The lungs are clear. The heart is normal.")
+    assert [one.text for one in result.sentences] == [
+        "No atelectasis or pleural effusion.",
+        "The heart is normal.",
+    ]
+    assert result.sentences[0].confidence == pytest.approx(0.81)
+    assert (result.withheld, result.reworded) == (0, 2)
+
+
+def test_with_none_of_the_thirteen_assessed_no_impression_reassures():
+    assert served("The heart is normal.", "No acute disease.", {"Scoliosis": ABSENT}) == ""
+
+
 def test_with_nothing_assessed_nothing_is_said():
     result = checked("The heart is normal.", "No acute disease.", {})
     assert (result.sentences, result.withheld, result.not_assessed) == ([], 2, list(ABNORMAL))

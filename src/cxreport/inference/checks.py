@@ -15,6 +15,7 @@ NOTHING_FOUND = "No abnormality among the findings assessed."
 NOTHING_ELSE_FOUND = "No other abnormality among the findings assessed."
 
 _RELATED = word_table("related")
+_MOST_JOINED = 4  # findings
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +92,8 @@ class _SectionWriter:
             # A finding that the sentence wrongly denies is stated in its place.
             body += self._assert(finding for finding, _ in claims.pairs)
             body += self._deny(group for group in groups if set(group).intersection(claims.denied))
-        return self._assert(ABNORMAL) + body + self._deny(groups) + self._assert(OTHER_FINDINGS)
+        sentences = self._assert(ABNORMAL) + body + self._deny(groups) + self._assert(OTHER_FINDINGS)
+        return self._joined(sentences)
 
     def write_impression(self) -> list[CheckedSentence]:
         if not self._raw:
@@ -114,7 +116,7 @@ class _SectionWriter:
         if abnormal or any(claims[index].all_clear for index in kept):
             return sentences
         sentences += self._assert(OTHER_FINDINGS)
-        if self._absent:
+        if any(finding in ABNORMAL for finding in self._absent):
             summary = NOTHING_ELSE_FOUND if sentences else NOTHING_FOUND
             sentences.append(self._sentence(summary, ((finding, False) for finding in self._absent)))
         return sentences
@@ -163,6 +165,22 @@ class _SectionWriter:
             self._sentence(phrasing.denial(group), ((finding, False) for finding in group)) for group in new
         ]
 
+    def _joined(self, sentences: list[CheckedSentence]) -> list[CheckedSentence]:
+        """Makes one sentence of short denials in a row."""
+        joined = sentences[:1]
+        for sentence in sentences[1:]:
+            claims = joined[-1].claims + sentence.claims
+            findings = [finding for finding, _ in claims]
+            if (
+                all(map(_only_denies, (joined[-1], sentence)))
+                and len(findings) <= _MOST_JOINED
+                and len(phrasing.denial_groups(findings)) == 1
+            ):
+                joined[-1] = self._sentence(phrasing.denial(findings), claims)
+            else:
+                joined.append(sentence)
+        return joined
+
     def _sentence(
         self, text: str, claims: Iterable[tuple[str, bool]], source: int | None = None
     ) -> CheckedSentence:
@@ -170,6 +188,11 @@ class _SectionWriter:
         chances = ((self._decisions[finding].probability, asserted) for finding, asserted in claims)
         confidence = prod(chance if asserted else 1 - chance for chance, asserted in chances)
         return CheckedSentence(self._section, text, confidence, claims, source)
+
+
+def _only_denies(sentence: CheckedSentence) -> bool:
+    asserts = any(asserted for _, asserted in sentence.claims)
+    return not asserts and sentence.text.startswith(("No ", "There is no "))
 
 
 def _sayable(decisions: Mapping[str, Decision]) -> tuple[list[str], list[str]]:
