@@ -16,14 +16,12 @@ def registry(tmp_path):
     return Registry(tmp_path / "registry")
 
 
-def version(registry, mistakes, synthetic=False):
+def version(registry, mistakes, synthetic=False, name="vti"):
     """A model that misreads that share of the findings, or with None, one that writes a constant report."""
     folder = registry.root.parent / f"{mistakes}-{synthetic}"
     drafts = [NORMAL] * len(TRUTH) if mistakes is None else reports(misread(TRUTH, mistakes))
     evidence_of(drafts, reports(TRUTH)).save(folder / "evidence")
-    return registry.add(
-        sealed(folder / "bundle", "vti", folder.name.encode(), synthetic), folder / "evidence"
-    )
+    return registry.add(sealed(folder / "bundle", name, folder.name.encode(), synthetic), folder / "evidence")
 
 
 def test_the_best_that_passes_becomes_champion_and_a_rerun_changes_nothing(registry):
@@ -64,3 +62,19 @@ def test_a_phantom_model_never_replaces_a_real_one(registry):
     promotion.promote_the_best(registry, [real], SETTINGS)
     promotion.promote_the_best(registry, [version(registry, 0.0, synthetic=True)], SETTINGS)
     assert registry.champion() == real
+
+
+def test_the_reasons_for_no_champion_leave_out_the_retired_phantom_models(registry):
+    promotion.promote_the_best(registry, [version(registry, 0.02, synthetic=True, name="grounded")], SETTINGS)
+    promotion.promote_the_best(registry, [version(registry, None)], SETTINGS)
+    assert "version 2 (vti)" in registry.why_no_champion()
+    assert "grounded" not in registry.why_no_champion()
+
+
+def test_a_rollback_never_returns_from_a_real_model_to_a_retired_phantom_one(registry):
+    for synthetic in (True, False):
+        promotion.promote_the_best(registry, [version(registry, 0.02, synthetic)], SETTINGS)
+        real = registry.deploy()
+    with pytest.raises(CxreportError, match="retired"):
+        registry.rollback()
+    assert registry.serving() == real

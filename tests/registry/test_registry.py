@@ -97,6 +97,13 @@ def test_a_damaged_version_is_neither_promoted_nor_deployed(registry):
         promotion.force(registry, version, "a test")
 
 
+def test_a_damaged_history_is_an_error_that_names_the_file(registry):
+    crown(registry, "a")
+    (registry.history.folder / "00000001.json").write_text("{")
+    with pytest.raises(CxreportError, match=r"damaged at .*00000001\.json"):
+        registry.champion()
+
+
 def test_promotions_at_once_all_get_their_own_version_and_event(registry):
     def promote(label):
         crown(Registry(registry.root), label)

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from cxreport import atomic
+from cxreport.errors import CxreportError
 
 Action = Literal["passed", "refused", "promoted", "forced", "retired", "deployed", "rolled_back"]
 
@@ -40,7 +41,7 @@ class History:
         self.folder = folder
 
     def events(self) -> list[Event]:
-        return [Event.model_validate_json(file.read_bytes()) for file in self._files()]
+        return [_read(file) for file in self._files()]
 
     def append(self, event: Event) -> None:
         number = max((int(file.stem) for file in self._files()), default=0) + 1
@@ -58,6 +59,7 @@ class History:
                 case "retired":
                     state.champion = None
                     state.champions.clear()
+                    state.verdicts.clear()  # they were reached on phantoms, or against a model of them
                 case "deployed":
                     if not state.deployments:  # until now, the service ran on whichever was champion
                         state.deployments = [past for past in state.champions if past != event.version][-1:]
@@ -68,3 +70,12 @@ class History:
 
     def _files(self) -> list[Path]:
         return sorted(self.folder.glob("[0-9]*.json"))
+
+
+def _read(file: Path) -> Event:
+    try:
+        return Event.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        raise CxreportError(
+            f"The registry's history is damaged at {file}. Restore it from a backup."
+        ) from error

@@ -144,10 +144,16 @@ class Registry:
 
     def rollback(self) -> Version:
         with self.locked():
-            deployments = self.history.state().deployments
+            state = self.history.state()
+            deployments = state.deployments
             if len(deployments) < 2:
                 raise CxreportError("There is no earlier deployment to go back to. See `cxreport models`.")
             version = self.find(deployments[-2])
+            if version.number not in state.champions:
+                raise CxreportError(
+                    f"The deployment before this one, {version}, was retired when the data became real. "
+                    "See `cxreport models`."
+                )
             Bundle.open(version.bundle).verify()
             self.history.append(Event(action="rolled_back", version=version.number))
             return version

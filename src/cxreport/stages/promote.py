@@ -22,7 +22,10 @@ def run(workspace: Workspace, params: Params) -> None:
             for model in params.candidates
         ]
         promote_the_best(registry, candidates, params.promote)
-    champion = registry.champion()
+    champion, verdicts = registry.champion(), registry.history.state().verdicts
+    for version in candidates if champion else []:
+        if version != champion and (objections := verdicts[version.number].reasons):
+            say(f"The gate refused {version}. {' '.join(objections)}")
     say(
         f"The champion is {champion}." if champion else "No model has passed the gate. See `cxreport models`."
     )
