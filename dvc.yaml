@@ -30,7 +30,7 @@ stages:
   validate:
     cmd: ${stage} validate
     deps: [work/code/validate, work/ingest]
-    params: [validation]
+    params: [validation, data.test_share]
     outs: [work/validate, reports/validation.html]
 
   drafted:
@@ -104,7 +104,7 @@ stages:
 
   report:
     cmd: ${stage} report
-    deps: [work/code/report, work/ingest, work/prepare, work/controls, work/evaluate, work/curves]
+    deps: [work/code/report, work/ingest, work/prepare, work/classify, work/controls, work/evaluate, work/curves]
     params: [candidates, evaluate, promote]
     outs:
       - reports/index.html

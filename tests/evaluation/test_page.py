@@ -15,6 +15,7 @@ def test_the_verdict_names_only_the_models_that_pass_and_a_device_name_stays_tex
         System(name, normal)
         for name in ("reader_shuffled", "parrot_shuffled", "constant", "constant_clinical")
     ]
+    systems.append(System("reader_served", normal, facts={"sentences_withheld": 0.5}))
     cards = score(
         [Comparison(PROTOCOL, references, list(map(str, range(60))), systems, {"device": ["<b>DR"] * 60})]
     )
@@ -24,9 +25,12 @@ def test_the_verdict_names_only_the_models_that_pass_and_a_device_name_stays_tex
     }
 
     page = " ".join(
-        evaluation_page(cards, verdicts, {}, synthetic=False, recency=Recency({2024: 60}, 0, 2024, 0)).split()
+        evaluation_page(cards, verdicts, {}, False, Recency({2024: 60}, 0, 2024, 0), ["Edema"]).split()
     )
     assert "The model reader reads the images better than chance." in page
     assert "It has collapsed to 1 distinct report" in page
     assert "synthetic" not in page
     assert "device: &lt;b&gt;DR" in page
+    assert "Served drafts do not assess Edema." in page
+    assert "<b>100%</b>of abnormal studies" not in page  # the raw text catches all, and the served none
+    assert page.count("<b>0%</b>of abnormal studies") == 2

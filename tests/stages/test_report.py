@@ -64,7 +64,7 @@ def test_the_page_gives_a_verdict_and_leads_to_the_gallery_offline(trained_works
         page.on("request", lambda request: requests.append(request.url))
         pictures_show = "[...document.images].map(image => image.naturalWidth > 0)"
         page.goto((trained_workspace / "reports/index.html").as_uri())
-        assert page.inner_text(".headline") == "No model has shown that it is fit to draft reports."
+        assert "the synthetic images better than chance" in page.inner_text(".headline")
         assert "This data is synthetic" in page.inner_text("main")
         assert set(page.evaluate(pictures_show)) == {True}
         page.click("text=The best and worst cases")

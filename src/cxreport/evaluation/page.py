@@ -18,6 +18,7 @@ def evaluation_page(
     curves: Mapping[str, Path],
     synthetic: bool,
     recency: Recency,
+    not_assessed: Sequence[str],
 ) -> str:
     """`cards` starts with validation. `verdicts` has the gate's word on each model, champion aside."""
     return render(
@@ -26,6 +27,7 @@ def evaluation_page(
         verdicts=verdicts,
         synthetic=synthetic,
         recency=recency,
+        not_assessed=not_assessed,
         finding_plots=[plots.findings(card) for card in cards],
         length_plots=[plots.lengths(card) for card in cards],
         curves={model: plot for model, folder in curves.items() if (plot := plots.curves(folder))},

@@ -1,7 +1,11 @@
 """Scores all the models beside their controls, and writes reports/."""
 
+import json
+
 from cxreport import atomic
+from cxreport.inference.bundle import COMPETENCE
 from cxreport.params import Params
+from cxreport.text.findings import ABNORMAL
 from cxreport.workspace import Workspace
 
 
@@ -37,7 +41,7 @@ def run(workspace: Workspace, params: Params) -> None:
     verdicts = {each.model: judge(each, None, params.promote) for each in evidence["validation"]}
     drafted = int((texts["split"] == "validation").sum()) - len(validation)
     recency = Recency.of(validation["year"], ingest.studies(workspace)["year"], drafted)
-    page = evaluation_page(cards, verdicts, curves, synthetic, recency)
+    page = evaluation_page(cards, verdicts, curves, synthetic, recency, _never_assessed(workspace))
     (folder / "index.html").write_text(page, encoding="utf-8")
     store, images = ingest.image_store(workspace), list(validation["images"])
     gallery = gallery_page(
@@ -48,3 +52,9 @@ def run(workspace: Workspace, params: Params) -> None:
 
 def table(workspace: Workspace) -> str:
     return (workspace.reports / "scores.txt").read_text(encoding="utf-8").rstrip()
+
+
+def _never_assessed(workspace: Workspace) -> list[str]:
+    """Neither with a lateral view nor without."""
+    cases = json.loads((workspace.output("classify") / COMPETENCE).read_bytes()).values()
+    return [finding for finding in ABNORMAL if not any(case[finding]["assessed"] for case in cases)]
