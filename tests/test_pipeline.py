@@ -36,7 +36,7 @@ def test_a_run_ends_with_an_unforced_champion_and_a_second_one_recomputes_nothin
     before = history(workspace)
     assert "promoted" in {event.action for event in before}
     unactivated = os.environ | {"PATH": os.defpath}
-    assert stages_run(dvc("repro", cwd=workspace, env=unactivated)) == {"scan", "promote"}
+    assert stages_run(dvc("repro", cwd=workspace, env=unactivated)) == {"scan", "drafted", "promote"}
     assert history(workspace) == before
 
     metrics = json.loads(dvc("metrics", "show", "--json", cwd=workspace).stdout)[""]["data"]
@@ -49,7 +49,7 @@ def test_an_experiment_on_one_model_reruns_only_what_follows_it_and_promotes_not
     before = history(workspace)
     result = dvc("exp", "run", "--set-param", "models.grounded.length=0.6", cwd=workspace)
     own = {f"{stage}@grounded" for stage in ("train", "evaluate", "package")}
-    assert stages_run(result) == own | {"scan", "report", "promote"}
+    assert stages_run(result) == own | {"scan", "drafted", "report", "promote"}
     assert history(workspace) == before
 
 
