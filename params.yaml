@@ -92,7 +92,7 @@ screen:
   adult_age: 18
 # The finding classifier, which decides what a served draft may say.
 classify:
-  # The thresholds leave at least this share of normal training studies, out of fold, with no finding.
+  # The share of normal training studies to leave with no finding, as far as thresholds up to 0.5 can.
   normal_left_clean: 0.82
   # The probability from which a finding beyond CheXpert's, such as a tortuous aorta, is named.
   other_findings_threshold: 0.4

@@ -26,7 +26,8 @@ def test_a_file_from_a_windows_editor_reads_the_same(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["My settings\nlimits: {}", "limits: {}\nlimits: {}", "limits;3", "limits: [1"]
+    "text",
+    ["My settings\nlimits: {}", "limits: {}\nlimits: {}", "limits;3", "limits: [1", "limits: 2024-13-01"],
 )
 def test_a_broken_file_is_an_error_that_names_it(tmp_path, text):
     (tmp_path / "params.yaml").write_text(text)

@@ -90,7 +90,7 @@ def assignment(text: str) -> Mapping[str, Any]:
         raise CxreportError(f"--set takes KEY=VALUE, such as evaluate.test=false, not '{text}'.")
     try:
         change = YAML(typ="safe").load(value)
-    except YAMLError as error:
+    except (YAMLError, ValueError) as error:  # the second is for a date such as 2024-13-01
         raise CxreportError(f"The value for {key} is not valid YAML. Put it in double quotes.") from error
     for part in reversed(key.strip().split(".")):
         change = {part: change}
@@ -136,7 +136,7 @@ def _fill(document: CommentedMap, settings: Settings, indent: int) -> None:
 def _read(path: Path, yaml: YAML) -> Any:
     try:
         return yaml.load(path.read_bytes()) or {}
-    except YAMLError as error:
+    except (YAMLError, ValueError) as error:
         raise CxreportError(f"{path.name} is not valid YAML. Mend it here: {error}") from error
 
 

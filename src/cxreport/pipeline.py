@@ -31,9 +31,13 @@ def make_workspace(folder: Path) -> None:
     link.symlink_to(Path(sys.executable).with_name("cxreport"))
 
     def git(*arguments: str, check: bool = True) -> int:
-        return subprocess.run(
-            ["git", *arguments], cwd=folder, check=check, stdout=subprocess.DEVNULL
-        ).returncode
+        status = subprocess.run(["git", *arguments], cwd=folder, stdout=subprocess.DEVNULL).returncode
+        if status and check:
+            raise CxreportError(
+                f"`git {arguments[0]}` failed in {folder}, for the reason above. "
+                "Mend that, and make the workspace again in a new folder."
+            )
+        return status
 
     git("init", "--quiet")
     for key, value in {"user.name": "cxreport", "user.email": "cxreport@localhost"}.items():

@@ -35,6 +35,7 @@ def test_a_workspace_is_private_committed_and_never_overwritten(workspace):
         (["--profile", "papr"], "Choose from default, paper"),
         (["--set", "train.sede=1"], "the nearest is 'seed'"),
         (["--set", "train.seed"], "KEY=VALUE"),
+        (["--set", "data.split_file=2024-13-01"], "double quotes"),
     ],
 )
 def test_a_bad_option_names_its_cause_and_changes_no_setting(workspace, arguments, cause):
@@ -46,6 +47,23 @@ def test_a_bad_option_names_its_cause_and_changes_no_setting(workspace, argument
 def test_before_any_training_the_commands_say_what_to_do(workspace):
     for command in (["predict", "params.yaml"], ["deploy"], ["promote"]):
         assert "cxreport run" in error_of(*command)
+
+
+def test_a_folder_of_images_is_not_taken_for_the_version_of_the_same_name(workspace):
+    (workspace / "3").mkdir()
+    assert "no model or version '3'" in error_of("predict", "params.yaml", "--model", "3")
+
+
+def test_a_stage_or_model_that_does_not_exist_is_named(workspace):
+    assert "no stage 'trian'" in error_of("stage", "trian")
+    assert "vti, orthogonal" in error_of("stage", "evaluate")
+    assert "takes no model" in error_of("stage", "report", "vti")
+
+
+def test_a_failure_of_git_is_an_error_that_says_so(tmp_path, monkeypatch):
+    (tmp_path / "config").write_text("[broken")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    assert "git init" in error_of("init", str(tmp_path / "site"))
 
 
 def test_an_error_is_one_sentence_on_standard_error(tmp_path):

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,12 +65,15 @@ def command(
 
 def _bundle_and_limits(model: str | None) -> tuple[Path, "Limits"]:
     from cxreport import params
+    from cxreport.inference.bundle import MANIFEST
     from cxreport.registry.registry import Registry
     from cxreport.settings import Limits
     from cxreport.workspace import Workspace
 
-    folder = Path(model) if model and Path(model).is_dir() else None
-    if folder and not Path("params.yaml").exists():
+    # A folder of images may be called 3, as a version is.
+    is_path = model and (os.sep in model or Path(model, MANIFEST).exists())
+    folder = Path(model) if model and is_path else None
+    if folder and not (Path("params.yaml").exists() and Path("dvc.yaml").exists()):
         return folder, Limits()
     workspace = Workspace.here()
     registry = Registry(workspace.private("registry"))

@@ -10,11 +10,23 @@ def command(
     ] = None,
 ) -> None:
     """Run one pipeline stage. This is the command that dvc.yaml calls."""
-    import importlib
+    from importlib import import_module
+    from importlib.util import find_spec
+    from inspect import signature
 
     from cxreport import params
+    from cxreport.errors import CxreportError
     from cxreport.workspace import Workspace
 
     workspace = Workspace.here()
-    stage = importlib.import_module(f"cxreport.stages.{name}")
-    stage.run(workspace, params.load(workspace.params_file), *([model] if model else []))
+    module = f"cxreport.stages.{name}"
+    run = name.isidentifier() and find_spec(module) and getattr(import_module(module), "run", None)
+    if not run:
+        raise CxreportError(f"There is no stage '{name}'. dvc.yaml lists them.")
+    settings = params.load(workspace.params_file)
+    models = list(type(settings.models).model_fields) if "model" in signature(run).parameters else []
+    if model not in (models or [None]):
+        raise CxreportError(
+            f"The stage {name} takes {'one of ' + ', '.join(models) if models else 'no model'}."
+        )
+    run(workspace, settings, *([model] if model else []))
