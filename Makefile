@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .uv/bin/uv
 
-.PHONY: run test unit lint bench gpu-check params setup java test-tools
+.PHONY: run test unit lint bench install-check gpu-check params setup java test-tools
 
 run: setup  ## Train on synthetic studies in the workspace demo/, and draft a report
 	@test -f demo/dvc.yaml || $(BIN)/cxreport init demo
@@ -22,6 +22,10 @@ lint: setup
 
 bench: setup  ## Time everything, in demo/ or with BENCH="WORKSPACE --images FOLDER"
 	$(BIN)/python benchmarks/bench.py $(BENCH)
+
+install-check: setup  ## Install a wheel and a git URL elsewhere, and use them with no network
+	@sh scripts/system-package.sh strace strace
+	PATH="$(CURDIR)/.uv/bin:$$PATH" $(BIN)/python benchmarks/install.py
 
 gpu-check: .venv/installed  ## Train and time every model on a GPU
 	$(BIN)/python benchmarks/gpu_check.py

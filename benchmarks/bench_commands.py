@@ -83,7 +83,7 @@ def started(folder, arguments):
         process.wait()
 
 
-def _run(row, folder, arguments, limit=120, statuses=(0,)):
+def _run(row, folder, arguments, limit=120):
     began = time.perf_counter()
     with started(folder, arguments) as process, peak_memory(row, process.pid):
         alarm = threading.Timer(limit, _kill, [process])  # a wait with a timeout would poll, and end late
@@ -92,8 +92,7 @@ def _run(row, folder, arguments, limit=120, statuses=(0,)):
             status, ended = process.wait(), time.perf_counter()
         finally:
             alarm.cancel()
-    output = (folder / _OUTPUT).read_text()
-    assert status in statuses and "Error:" not in output, f"Status {status}: {output[-500:]}"
+    assert status == 0, f"Status {status}: {(folder / _OUTPUT).read_text()[-500:]}"
     return ended - began
 
 

@@ -37,7 +37,7 @@ def measure(table, workspace, inputs, folder):
             _measure_service(table, service, inputs, pacs, port)
     finally:
         pacs.stop()
-    bench_commands.command(table, folder, "monitor", ["monitor"], statuses=range(4))
+    bench_commands.command(table, folder, "monitor", ["monitor"])
     with table.row("cxreport dashboard, until it answers") as row:
         _dashboard(row, folder)
 

@@ -83,11 +83,11 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         first, last = map(_duration, yardsticks)
         threads = os.environ.get("OMP_NUM_THREADS", "unset")
+        heading = (
+            f"{os.cpu_count()} cores, OMP_NUM_THREADS {threads}. Y was {first} at first, {last} at last."
+        )
         return "\n".join(
-            [
-                f"{os.cpu_count()} cores, OMP_NUM_THREADS {threads}. Y was {first} at the start, and {last} at the end.\n"
-            ]
-            + [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
+            [heading, "", *(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)]
         )
 
 
