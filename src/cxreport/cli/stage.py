@@ -25,7 +25,7 @@ def command(
         raise CxreportError(f"There is no stage '{name}'. dvc.yaml lists them.")
     settings = params.load(workspace.params_file)
     models = list(type(settings.models).model_fields) if "model" in signature(run).parameters else []
-    if model not in (models or [None]):
+    if (model or "") not in (models or [""]):
         raise CxreportError(
             f"The stage {name} takes {'one of ' + ', '.join(models) if models else 'no model'}."
         )
