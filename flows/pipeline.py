@@ -1,32 +1,74 @@
-"""The stages of dvc.yaml as a Prefect flow. In a workspace: python PATH/TO/flows/pipeline.py"""
+"""The stages of dvc.yaml as Prefect flows. `python flows/pipeline.py` runs them all, and needs no server."""
 
 import os
-from graphlib import TopologicalSorter
-from pathlib import Path
+import sys
 
-from cxreport import pipeline
+from cxreport import pipeline  # before Prefect, whose telemetry it turns off
+from cxreport.errors import CxreportError
 from cxreport.workspace import Workspace
 
 # With no PREFECT_API_URL, Prefect starts a server of its own for the length of the run.
+os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
 os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "120")
 os.environ.setdefault("PREFECT_SERVER_LOGGING_LEVEL", "CRITICAL")
 
-from prefect import flow, task
-from prefect.cache_policies import NO_CACHE
+from prefect import flow
+from prefect.states import Completed, State
+
+from cxreport.scheduling import artifacts
+from cxreport.scheduling.tasks import bring_up_to_date
+from cxreport.scheduling.turns import in_turn
 
 
-@task(task_run_name="{name}", cache_policy=NO_CACHE)  # DVC alone decides what is up to date
-def stage(root: Path, name: str) -> None:
-    pipeline.reproduce(Workspace(root), name)
+@flow(name="cxreport-ingestion")
+def ingestion() -> None:
+    bring_up_to_date("scan", "ingest", "drafted")
+    artifacts.ingested(Workspace.here())
 
 
-@flow(name="cxreport-pipeline")
-def run_pipeline() -> None:
-    workspace = Workspace.here()
-    with pipeline.one_run_at_a_time(workspace):
-        for name in TopologicalSorter(pipeline.graph(workspace)).static_order():
-            stage(workspace.root, name)
+@flow(name="cxreport-validation")
+def validation() -> None:
+    bring_up_to_date("validate")
+    artifacts.validated(Workspace.here())
+
+
+@flow(name="cxreport-training", flow_run_name="{model}")
+def training(model: str) -> None:
+    bring_up_to_date(f"train@{model}")
+
+
+@flow(name="cxreport-evaluation")
+def evaluation() -> None:
+    """Scores and packages the models, and offers them to the gate."""
+    bring_up_to_date()
+    artifacts.judged(Workspace.here())
+
+
+@flow(name="cxreport-ingest")
+@in_turn(pipeline.RUN_LOCK)
+def ingest() -> None:
+    """Reads what is new in the export, and validates it."""
+    ingestion()
+    validation()
+
+
+@flow(name="cxreport-retrain")
+@in_turn(pipeline.RUN_LOCK)
+def retrain() -> State | None:
+    """Runs the whole pipeline, if data, settings or code have changed. Only the gate promotes."""
+    ingestion()
+    validation()
+    if not pipeline.outdated(Workspace.here()):
+        return Completed(name="Skipped", message="Nothing has changed since the last training.")
+    for model in pipeline.models(Workspace.here()):
+        training(model)
+    evaluation()
+    return None
 
 
 if __name__ == "__main__":
-    run_pipeline()
+    try:
+        Workspace.here()
+        retrain()
+    except CxreportError as error:
+        sys.exit(f"Error: {error}")

@@ -29,6 +29,7 @@ COMMANDS = [
     "monitor",
     "dashboard",
     "devices",
+    "schedule",
     "gc",
     "stage",
 ]

@@ -5,6 +5,7 @@ Their signed reports began as our drafts, and would flatter a model that writes 
 
 import json
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -52,7 +53,9 @@ def _logged(workspace: Workspace, params: Params) -> set[str]:
 def _remembered(record: Path, logged: set[str]) -> set[str]:
     """All that any log has shown, so that a log that is emptied or replaced lets nothing back in."""
     with FileLock(record.with_suffix(".lock")):
-        stored = json.loads(record.read_bytes()) if record.exists() else {"format": FORMAT, "accessions": []}
+        stored: dict[str, Any] = (
+            json.loads(record.read_bytes()) if record.exists() else {"format": FORMAT, "accessions": []}
+        )
         if stored["format"] > FORMAT:
             raise CxreportError(f"{record} comes from a newer cxreport. Upgrade this one.")
         known = logged.union(stored["accessions"])

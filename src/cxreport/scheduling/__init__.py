@@ -1,0 +1,1 @@
+"""Running the pipeline and the monitor unattended, with Prefect."""

@@ -1,0 +1,278 @@
+"""`cxreport schedule`, with a real Prefect server and worker on loopback."""
+
+import csv
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from programs import cxreport
+from ruamel.yaml import YAML
+
+from cxreport import params
+from cxreport.data.phantoms.study import phantom_study
+from cxreport.gateway.torchserve import free_ports
+from cxreport.monitoring.log import Entry, PredictionLog
+from cxreport.monitoring.watch import update_alerts
+from cxreport.registry.registry import Registry
+from cxreport.stages import controls, ingest, listing
+from cxreport.workspace import Workspace
+
+pytestmark = pytest.mark.integration
+
+FINAL = {"COMPLETED", "FAILED", "CANCELLED", "CRASHED"}
+
+
+@dataclass
+class Site:
+    workspace: Workspace
+    export: Path
+    process: subprocess.Popen
+    api: httpx.Client
+    output: Path
+    health_port: int
+
+    def ask(self, method, path, body=None):
+        """A 503 means that SQLite was busy. Prefect's own client tries again too."""
+        while (answer := self.api.request(method, path, json=body)).status_code == 503:
+            time.sleep(0.1)
+        return answer.raise_for_status().content and answer.json()
+
+    def post(self, path, **body):
+        return self.ask("POST", path, body)
+
+    def wait_for(self, condition):
+        while not (found := condition()):
+            assert self.process.poll() is None, self.output.read_text()
+            time.sleep(0.5)
+        return found
+
+    def deployment(self, name):
+        return self.post("/deployments/filter", deployments={"name": {"any_": [name]}})[0]["id"]
+
+    def start(self, name, hours_ago=0, **parameters):
+        due = (datetime.now(UTC) - timedelta(hours=hours_ago)).isoformat()
+        state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due}}
+        path = f"/deployments/{self.deployment(name)}/create_flow_run"
+        return self.post(path, state=state, parameters=parameters)["id"]
+
+    def state(self, run):
+        return self.ask("GET", f"/flow_runs/{run}")["state"]
+
+    def outcome(self, run):
+        self.wait_for(lambda: self.state(run)["type"] in FINAL)
+        return self.state(run)["name"]
+
+    def runs_of(self, name):
+        return self.post("/flow_runs/filter", deployments={"name": {"any_": [name]}})
+
+    def parts(self, run):
+        found = self.post("/flow_runs/filter", flow_runs={"parent_flow_run_id": {"any_": [run]}})
+        return {self.ask("GET", f"/flows/{part['flow_id']}")["name"]: part for part in found}
+
+    def tasks(self, part):
+        return self.post("/task_runs/filter", flow_runs={"id": {"any_": [part["id"]]}})
+
+    def artifact(self, key):
+        return self.post("/artifacts/latest/filter", artifacts={"key": {"any_": [key]}})[0]["data"]
+
+    def pause(self, paused):
+        self.ask("PATCH", "/work_pools/cxreport", {"is_paused": paused})
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def set(self, changes):
+        file = self.workspace.params_file
+        params.save(params.overlay(params.load(file), changes), file)
+
+
+@pytest.fixture(scope="module")
+def site(trained_workspace, tmp_path_factory):
+    """Its pipeline runs start only when a test says so. Its monitor is due every minute."""
+    folder = tmp_path_factory.mktemp("site")
+    workspace = Workspace(shutil.copytree(trained_workspace, folder / "workspace", symlinks=True))
+    [phantoms] = listing.folders(workspace, params.load(workspace.params_file))
+    described = YAML().load(workspace.root / "prefect.yaml")
+    for each in described["deployments"]:
+        each["schedules"] = [{"cron": "* * * * *"}] if each["name"] == "hourly" else []
+    YAML().dump(described, workspace.root / "prefect.yaml")
+    cxreport("deploy", cwd=workspace.root)
+
+    (port, health_port), output = free_ports(2), folder / "output.txt"
+    inherited = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    quick = {"PREFECT_WORKER_QUERY_SECONDS": "1", "PREFECT_WORKER_WEBSERVER_HOST": "127.0.0.1"}
+    with output.open("w") as file:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "cxreport", "schedule", "--port", str(port)],
+            cwd=workspace.root,
+            env=inherited | quick | {"PREFECT_WORKER_WEBSERVER_PORT": str(health_port)},
+            stdout=file,
+            stderr=file,
+        )
+    api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", timeout=60, trust_env=False)
+    site = Site(workspace, phantoms.rename(folder / "export"), process, api, output, health_port)
+    try:
+        site.set({"candidates": ["grounded"], "data": {"path": [str(site.export)]}})
+        site.wait_for(lambda: "Ready" in output.read_text())
+        api.auth = tuple((workspace.private("prefect") / "login").read_text().strip().split(":"))
+        yield site
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+def draft(name, **fields):
+    return Entry(id=name, channel="http", status="drafted", model="grounded", version=1, **fields)
+
+
+def add_studies(export, count):
+    with (export / "reports.csv").open("a", newline="") as table:
+        for index in range(count):
+            study = phantom_study(8, index)
+            for number, file in enumerate(study.files):
+                (export / "DICOM" / f"new-{index}-{number}").write_bytes(file)
+            csv.writer(table).writerow([study.accession, f"FINDINGS: {study.findings}"])
+
+
+def test_twelve_missed_ticks_give_one_retraining_on_the_new_studies_which_the_gate_judges(site):
+    before, registry = ingest.studies(site.workspace), Registry(site.workspace.private("registry"))
+    versions, served = registry.versions(), registry.serving()
+    add_studies(site.export, 10)
+    drafted = before[before["split"] == "validation"].iloc[0]
+    entry = draft("signed", accession=drafted["accession"])
+    PredictionLog.of(site.workspace, params.Params().monitor).append([entry])
+
+    site.pause(True)
+    ticks = [site.start("weekly", hours_ago=hours) for hours in range(12, 0, -1)]
+    site.pause(False)
+    assert [site.outcome(tick) for tick in ticks] == ["Superseded"] * 11 + ["Completed"]
+    assert "Traceback" not in site.output.read_text()
+
+    assert len(ingest.studies(site.workspace)) == len(before) + 10
+    assert set(site.parts(ticks[-1])) == {
+        f"cxreport-{part}" for part in ("ingestion", "validation", "training", "evaluation")
+    }
+    [new] = registry.versions()[len(versions) :]
+    verdict = registry.history.state().verdicts[new.number]
+    assert f"version {new.number} (grounded): {verdict.action}" in site.artifact("cxreport-verdicts")
+    assert "| grounded " in site.artifact("cxreport-scores")
+    assert f'"count": {len(before) + 10}' in site.artifact("cxreport-data")
+    assert registry.serving() == served
+
+    assert drafted["study"] not in set(controls.splits(site.workspace)["validation"]["study"])
+    assert "Another 1 is left out" in (site.workspace.reports / "index.html").read_text()
+
+
+def test_a_schedule_fires_and_the_monitor_runs(site):
+    [first, *_] = site.wait_for(
+        lambda: [run for run in site.runs_of("hourly") if run["state_type"] in {"COMPLETED", "FAILED"}]
+    )
+    site.post(f"/deployments/{site.deployment('hourly')}/pause_deployment")
+    assert (first["auto_scheduled"], first["state_name"]) == (True, "TooLittleData")
+    assert "too_little_data" in site.artifact("cxreport-monitoring")
+
+
+def test_lasting_drift_opens_a_review_and_starts_the_deployment_that_the_site_names(site):
+    settings, earlier = params.load(site.workspace.params_file).monitor, site.runs_of("weekly")
+
+    def serve_drafts_that_ramble(numbers):
+        drafts = [draft(str(number), signals={"report_words": 300 + number % 7}) for number in numbers]
+        PredictionLog.of(site.workspace, settings).append(drafts)
+
+    serve_drafts_that_ramble(range(100))
+    update_alerts(site.workspace, settings, "", datetime.now(UTC))
+    serve_drafts_that_ramble(range(100, 200))
+    assert site.outcome(site.start("hourly", on_drift="cxreport-retrain/weekly")) == "Drift"
+    assert "words" in site.artifact("cxreport-drift-review")
+    [started] = {run["id"] for run in site.runs_of("weekly")} - {run["id"] for run in earlier}
+    assert site.outcome(started) in {"Skipped", "Completed"}
+
+
+def test_a_stage_is_retried_and_a_killed_worker_blocks_no_later_run_which_skips_as_nothing_is_new(site):
+    unmounted = site.export.rename(site.export.with_name("unmounted"))
+    stuck = site.start("nightly")
+    [ingestion] = site.wait_for(lambda: site.parts(stuck)).values()
+    site.wait_for(lambda: [task for task in site.tasks(ingestion) if task["run_count"] == 2])
+
+    [worker] = [child for child in psutil.Process(site.process.pid).children() if "worker" in child.cmdline()]
+    for process in [worker, *worker.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    unmounted.rename(site.export)
+
+    later = site.start("weekly")
+    assert site.outcome(later) == "Skipped"
+    assert set(site.parts(later)) == {"cxreport-ingestion", "cxreport-validation"}
+    assert site.state(stuck)["name"] == site.state(ingestion["id"])["name"] == "Crashed"
+
+
+def test_a_failed_validation_stops_training_and_leaves_the_served_model_alone(site):
+    registry = Registry(site.workspace.private("registry"))
+    events, served = registry.history.events(), registry.serving()
+    site.set({"validation": {"min_image_side": 5000}})
+    run = site.start("weekly")
+    assert site.outcome(run) == "Failed"
+    assert "Validation failed" in site.state(run)["message"]
+    assert set(site.parts(run)) == {"cxreport-ingestion", "cxreport-validation"}
+    assert (registry.history.events(), registry.serving()) == (events, served)
+
+
+def test_prefect_holds_nothing_about_a_patient(site):
+    studies = ingest.studies(site.workspace)
+    private = {*studies[["study", "patient", "accession", "findings"]].to_numpy().ravel(), "ST000001"} - {""}
+    stored = b"".join(file.read_bytes() for file in site.workspace.private("prefect").glob("prefect.db*"))
+    assert b"cxreport-retrain" in stored
+    assert not [each for each in private if each.encode() in stored]
+
+
+def test_the_server_needs_its_login_which_only_the_owner_can_read(site):
+    assert site.api.post("/deployments/filter", auth=None).status_code == 401
+    assert (site.workspace.private("prefect") / "login").stat().st_mode & 0o077 == 0
+
+
+def test_the_health_checks_of_the_images_pass_and_fail(site):
+    def health(port, path):
+        script = Path(__file__).parents[2] / "docker/healthy.py"
+        return subprocess.run([sys.executable, script, str(port), path], capture_output=True).returncode
+
+    site.wait_for(lambda: health(site.health_port, "/health") == 0)
+    assert health(site.api.base_url.port, "/api/health") == 0
+    assert health(site.api.base_url.port, "/api/deployments") == 1
+
+
+def test_a_second_workspace_cannot_take_over_the_deployments_of_a_shared_server(site, tmp_path):
+    cxreport("init", tmp_path / "other")
+    login = (site.workspace.private("prefect") / "login").read_text().strip()
+    shared = {"PREFECT_API_URL": str(site.api.base_url), "PREFECT_API_AUTH_STRING": login}
+    shared |= {"PREFECT_HOME": str(tmp_path / "prefect")}
+    result = cxreport("schedule", cwd=tmp_path / "other", env=os.environ | shared, check=False)
+    assert result.returncode == 1
+    assert f"belongs to the workspace {site.workspace.root}" in result.stderr
+
+
+def test_a_taken_port_is_refused_rather_than_trusted(tmp_path):
+    cxreport("init", tmp_path / "new")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cxreport("schedule", "--port", taken.getsockname()[1], cwd=tmp_path / "new", check=False)
+    assert "is taken. Choose another with --port" in result.stderr
+
+
+def test_it_stops_with_all_its_children_in_the_middle_of_a_run(site):
+    site.export.rename(site.export.with_name("unmounted"))
+    run = site.start("nightly")
+    site.wait_for(lambda: site.parts(run))
+    children = site.descendants()
+    site.process.terminate()
+    assert site.process.wait() == 0
+    _, left = psutil.wait_procs(children, timeout=2)
+    assert not [child for child in left if child.status() != psutil.STATUS_ZOMBIE]
