@@ -53,3 +53,4 @@ test-tools:
 	@sh scripts/system-package.sh chromium chromium
 	@sh scripts/system-package.sh Orthanc orthanc
 	@sh scripts/system-package.sh dciodvfy dicom3tools
+	@docker compose version >/dev/null 2>&1 || sh scripts/system-package.sh docker-compose docker-compose
