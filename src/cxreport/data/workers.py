@@ -61,6 +61,7 @@ class Workers:
             pass  # A death fails the items beside it too. Only one that dies again, alone, is to blame.
         try:
             with Workers(WorkerSettings(processes=1, scheduler=self._scheduler)) as alone:
+                alone._check_start(function)
                 return alone._submit(function, item).result()
         except self._deaths as error:
             if crashed is None:
@@ -69,6 +70,16 @@ class Workers:
                     "Lower data.workers.processes, and run again."
                 ) from error
         return crashed(item)
+
+    def _check_start(self, function: Callable[[T], R]) -> None:
+        """A worker that dies on merely loading `function` would die on every item, through no fault of it."""
+        try:
+            self._submit(callable, function).result()
+        except self._deaths as error:
+            raise CxreportError(
+                "The workers die before they are given any data. See what they printed. To work without "
+                "them, set data.workers.processes to 1 and empty data.workers.scheduler."
+            ) from error
 
     def _submit(self, function: Callable[[T], R], item: T) -> Future[R]:
         self._executor = self._executor or self._start()
