@@ -84,7 +84,11 @@ def test_a_workbook_keeps_the_zeros_that_it_shows(tmp_path):
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
-        ("", "a.csv", "no column for accession"),
+        ("", "a.csv", "is empty"),
+        ("\ufeff", "a.csv", "is empty"),
+        ("\n", "a.csv", "no column for accession"),
+        ("id,report\n1,a\n".encode("utf-16")[:-1], "a.csv", "cut short"),
+        (b"PK\x05\x06" + bytes(18), "a.xlsx", "not an Excel workbook"),
         ("id,Zebulon\n1,a\n", "a.csv", "no column for report"),
         ("id,report,Report\n1,a,b\n", "a.csv", "two columns for report"),
         ("id,report\n1,Zebulon, is well\n", "a.csv", "Line 2 .* more cells"),

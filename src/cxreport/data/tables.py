@@ -1,5 +1,6 @@
 """The one reader of the tables that users give: CSV, gzipped CSV and xlsx, as people save them."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -10,6 +11,7 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -45,7 +47,7 @@ def read_table(path: Path, columns: Columns, required: Iterable[str] = ()) -> pd
     read = _read_workbook if path.suffix.lower() in (".xlsx", ".xlsm") else _read_text
     try:
         return read(path, columns, list(required)).reindex(columns=list(columns), fill_value="")
-    except (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ParseError, UnicodeError) as error:
         raise CxreportError(f"{path.name} is damaged, cut short or locked. Export it again.") from error
 
 
@@ -57,6 +59,8 @@ def as_text(cell: str) -> str:
 def _read_text(path: Path, columns: Columns, required: list[str]) -> pd.DataFrame:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         data = file.read()
+    if not data.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16):
+        raise CxreportError(f"{path.name} is empty. Export it again.")
     encoding = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).original_encoding
 
     def rows(separator: str) -> Iterator[Row]:
@@ -97,7 +101,11 @@ def _whole_rows(path: Path, header: Header, rows: Iterator[Row]) -> Iterator[Row
 def _read_workbook(path: Path, columns: Columns, required: list[str]) -> pd.DataFrame:
     import openpyxl
 
-    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+    try:
+        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+    except KeyError as error:  # a zip file that lacks a workbook's parts
+        raise CxreportError(f"{path.name} is not an Excel workbook. Save it as CSV or xlsx.") from error
+    with closing(book):
         sheets = [(_find_header(_sheet_rows(sheet), columns), sheet) for sheet in book.worksheets]
         header, sheet = max(sheets, key=lambda pair: len(pair[0].places))
         _check_header(path, header, columns, required)
