@@ -88,3 +88,38 @@ def test_hard_wraps_change_nothing(case, width):
 @given(st.lists(st.sampled_from(["FINDINGS", "Lungs", ":", "\n", " ", ".", "-", RULE, "ADDENDUM", "1"])))
 def test_any_text_gives_sections_of_one_line(parts):
     assert "\n" not in "".join(vars(parse_report("".join(parts))).values())
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "\nAddendum by Dr. Jo Roe on 3/4/2021: Told Al.",
+        "\n********ADDENDUM #1********\nTold Al.",
+        " ADDENDUM: Told Al.",
+        "\nFINAL ADDENDUM: Told Al.",
+        "\n\nElectronically signed by Jo Roe on 3/4/21\nWorkstation: WEST12",
+    ],
+)
+def test_what_follows_the_signed_report_stays_out_of_the_impression(ending):
+    assert parse_report(f"FINDINGS: Clear.\nIMPRESSION: Normal.{ending}") == Report("Clear.", "Normal.")
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "COMPARISON: None.\nThe heart is large. The lungs are clear.",
+        "TECHNIQUE: One view.\nThe heart is large.\nThe lungs are clear.",
+        "NARRATIVE: The heart is large. The lungs are clear.",
+        "FINDINGS:\nComparison: None.\nThe heart is large. The lungs are clear.",
+        "FINDINGS: The heart is large.\nComparison: None.\n\nThe lungs are clear.",
+        "Signed by Jo Roe\nFINDINGS: The heart is large. The lungs are clear.",
+    ],
+)
+def test_findings_are_not_lost_to_the_header_above_them(opening):
+    report = parse_report(f"{opening}\nIMPRESSION: Cardiomegaly.")
+    assert report == Report("The heart is large. The lungs are clear.", "Cardiomegaly.")
+
+
+def test_a_second_line_of_comparisons_is_no_finding():
+    text = "COMPARISON: Last week's film.\nCT of the chest and abdomen.\nIMPRESSION: Normal."
+    assert parse_report(text) == Report("", "Normal.")

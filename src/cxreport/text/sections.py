@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cxreport.text.lexicon import describes_film
 from cxreport.text.sentences import split_sentences
 from cxreport.text.word_lists import word_list, word_set
 
@@ -16,9 +17,16 @@ _KINDS = {
     for name in names.split(", ")
 }
 _VIEW_WORDS = word_set("view_titles")
+_ADDENDUM = re.compile(
+    r"^[ \t*#=-]{0,80}+(?:ADDENDUM|Addendum)(?=[ \t]*+(?:[:#*(\d]|$|(?i:by|begins|dated)\b))"
+    r"|(?<=[a-z.] )ADDENDUM:",
+    re.MULTILINE,
+)
 _HEADER = re.compile(
     r"""
-      ^[ \t*#=-]{0,80}+ (?P<alone> [A-Za-z][A-Za-z ()/&]{2,40}+ ) [ \t*=.-]{0,80}+ $
+      ^[ \t*#=-]{0,80}+ (?P<signed> (?=[A-Z]) (?i:electronically[ ]signed|(?:signed|dictated)[ ]by) )
+      (?=[ ][A-Za-z]) (?![ ](?i:by)[ ]?:)
+    | ^[ \t*#=-]{0,80}+ (?P<alone> [A-Za-z][A-Za-z ()/&]{2,40}+ ) [ \t*=.-]{0,80}+ $
     | ^[ \t*#]{0,80}+ (?P<dashed> [A-Za-z][A-Za-z ]{2,30}+ ) (?:[-\u2013;]|(?<=[A-Z])\.)[ ]
     | (?: ^[ \t*#]{0,80}+ | (?<=[.;][ ]) | (?<=[ ]{2}) | (?<=\t) )
       (?P<titled> (?:\d[ -]?)?[A-Za-z][A-Za-z0-9 ,/&()'_#-]{1,70}+ ) \**:\**
@@ -32,6 +40,8 @@ _MAIN_HEADER_IN_LINE = re.compile(
 )
 _WRITTEN_LINE_END = re.compile(r"\\\.br\\|<br ?/?>", re.IGNORECASE)  # as HL7 and HTML spell it
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n")
+_STATEMENT = re.compile(r"\b(?:is|are|no)\b", re.IGNORECASE)  # which a list of older exams lacks
+_STOP_AT_LINE_END = re.compile(r"(?<=\.)[ \t]*+\n")
 _ITEM_ON_NEW_LINE = re.compile(r"\n[ \t]*+(?:[-*•] |(?=[A-Z][A-Za-z /&,]{2,40}:)|(?=\d\d?[.)] +[A-Z]))")
 
 
@@ -46,17 +56,20 @@ def parse_report(free_text: str) -> Report:
     """Each section comes on one line. Technique, comparison, addenda and the like are left out."""
     report: defaultdict[str, list[str]] = defaultdict(list)
     asides: defaultdict[str, list[str]] = defaultdict(list)
-    target = report
+    target, previous = report, "start"
     lines = _WRITTEN_LINE_END.sub("\n", free_text.replace("\u00a0", " ")).splitlines()
-    for kind, body in _blocks(_MAIN_HEADER_IN_LINE.sub("\n", "\n".join(lines))):
+    text = _MAIN_HEADER_IN_LINE.sub("\n", _ADDENDUM.sub("\nADDENDUM:", "\n".join(lines)))
+    for kind, body in _blocks(text):
         target = {"aside": asides, "start": report}.get(kind, target)
-        paragraphs = [text for part in _PARAGRAPH_BREAK.split(body) if (text := _unwrap(part))]
+        paragraphs = _paragraphs(kind, body)
         if kind in ("indication", "comparison", "context"):
             # These are one paragraph long. What follows is the report itself, with no header of its own.
             target[kind] += paragraphs[:1]
-            target["untitled"] += paragraphs[1:]
+            resumes = previous == "findings" and describes_film(" ".join(paragraphs[1:]))
+            target["findings" if resumes else "untitled"] += paragraphs[1:]
         else:
             target["untitled" if kind == "start" else kind] += paragraphs
+            previous = kind
 
     # An addendum that stands first, with no rule below it, has taken the report with it.
     findings, impression, indication = (
@@ -64,6 +77,20 @@ def parse_report(free_text: str) -> Report:
     )
     findings = findings or _untitled_findings(report, has_impression=bool(impression))
     return Report(_join(findings), _join(impression), _join(indication))
+
+
+def before_addendum(section: str) -> str:
+    """For a section that came by itself, as in a column of a table."""
+    return _ADDENDUM.split(section, maxsplit=1)[0].strip() or section
+
+
+def _paragraphs(kind: str, body: str) -> list[str]:
+    parts = _PARAGRAPH_BREAK.split(body)
+    if kind in ("comparison", "context"):  # the report may follow on the very next line
+        first, *rest = _STOP_AT_LINE_END.split(parts[0], maxsplit=1)
+        if rest and _STATEMENT.search(rest[0]) and describes_film(rest[0]):
+            parts[:1] = first, *rest
+    return [text for part in parts if (text := _unwrap(part))]
 
 
 def _untitled_findings(report: dict[str, list[str]], has_impression: bool) -> list[str]:
@@ -79,7 +106,7 @@ def _blocks(text: str) -> Iterator[tuple[str, str]]:
     kind, start = "start", 0
     for header in _HEADER.finditer(text):
         form = header.lastgroup
-        new = "start" if form == "rule" else _kind(header[form or 0])
+        new = {"rule": "start", "signed": "closing"}.get(form or "") or _kind(header[form or 0])
         if form == "rule" and not text[start : header.start()].strip():
             start = header.end()  # it only underlines a header
         elif new and _starts_section(new, header, within=kind):
@@ -91,6 +118,8 @@ def _blocks(text: str) -> Iterator[tuple[str, str]]:
 def _starts_section(kind: str, header: re.Match[str], within: str) -> bool:
     if kind in ("view", "organ"):
         return header.lastgroup == "titled" and within not in ("findings", "impression", "aside")
+    if header.lastgroup == "signed":
+        return within == "impression"  # elsewhere the report may go on below it
     if header.lastgroup in ("titled", "rule"):
         return True
     # With no colon it may be no header: a hard wrap can leave "COMPARISON" or "findings." alone on a line.
