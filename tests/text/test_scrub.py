@@ -129,3 +129,7 @@ def test_the_benchmarks_references_come_through_unchanged(real_data):
     reports = [study["report"] for studies in splits.values() for study in studies]
     assert len(reports) == 2955
     assert [scrub(report) for report in reports] == reports
+
+
+def test_what_was_reported_to_be_so_is_no_notification():
+    assert scrub("Previously reported to be 5 mm.") == "Previously reported to be 5 mm."

@@ -15,8 +15,8 @@ _SIGNATURE = (
 )
 _NOTIFICATION = (
     r"(?:discussed|spoke|spoken)\s{1,3}(?:\w{1,12}\s{1,3}){0,3}?with\b|reviewed\swith\b|d/w\b|spoke\sto\b"
-    r"|(?:called|phoned|reported|faxed)\s{1,3}to\b|communicated|conveyed|relayed|notified|informed|telephoned"
-    r"|paged|read\s?back"
+    r"|(?:called|phoned|reported|faxed)\s{1,3}to\b(?!\s(?:be|have)\b)"
+    r"|communicated|conveyed|relayed|notified|informed|telephoned|paged|read\s?back"
 )
 _CUE = re.compile(rf"\b(?:{_SIGNATURE}|{_NOTIFICATION})")
 # A signature often follows the last sentence with no full stop between them.
