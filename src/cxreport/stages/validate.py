@@ -6,8 +6,9 @@ from dataclasses import asdict
 import pandas as pd
 
 from cxreport import atomic, console
+from cxreport.data.study import SPLITS
 from cxreport.data.validation.results import page, validate
-from cxreport.data.validation.suites import SPLITS, suites
+from cxreport.data.validation.suites import suites
 from cxreport.errors import CxreportError
 from cxreport.params import Params
 from cxreport.workspace import Workspace

@@ -7,9 +7,8 @@ from typing import Any
 import great_expectations.expectations as gxe
 import pandas as pd
 
+from cxreport.data.study import SPLITS
 from cxreport.data.validation_settings import ValidationSettings
-
-SPLITS = ("train", "validation", "test")
 
 _SEE_REJECTED = "See .cxreport/rejected.csv for what ingestion left out, and why."
 _CHECK_COLUMNS = "Check that the report table holds the text, and name its column in data.columns."
