@@ -58,7 +58,7 @@ def test_too_many_faults_stop_the_run_but_strays_do_not(tmp_path):
 
 
 def test_an_export_with_nothing_usable_is_an_error(tmp_path):
-    with pytest.raises(CxreportError, match=r"No study could be read \(1 no_images\)"):
+    with pytest.raises(CxreportError, match=r"No study could be read \(1 not_exported\)"):
         run_ingest(tmp_path / "out", write_hospital(tmp_path / "export", 0, [("7", REPORT)]))
 
 

@@ -2,7 +2,7 @@ import json
 from collections import Counter
 
 import pytest
-from exports import REPORT, add_exam, run_ingest, write_hospital
+from exports import REPORT, add_exam, run_ingest, write_hospital, write_table
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -77,3 +77,17 @@ def test_a_split_file_may_not_have_a_study_twice(tmp_path):
     splits = annotation(tmp_path / "split.json", train=["CXR1_IM-1"], test=["CXR1_IM-2"])
     with pytest.raises(CxreportError, match="Entry 1 of the test split"):
         run_ingest(tmp_path / "out", tmp_path, split_file=splits)
+
+
+def test_a_record_number_draws_the_same_with_or_without_leading_zeros():
+    assert all(draw(f"{n:08d}", DataSettings()) == draw(str(n), DataSettings()) for n in range(1, 20))
+
+
+def test_a_patient_whom_only_the_table_shows_to_be_in_two_splits_is_caught(tmp_path):
+    export = write_hospital(tmp_path / "export", 3)
+    rows = [("000001", "X1", REPORT), ("000002", "X1", REPORT), ("000003", "X3", REPORT)]
+    write_table(export / "reports.csv", ["Accession", "MRN", "Report"], rows)
+    splits = annotation(tmp_path / "split.json", train=["000001"], test=["000002", "000003"])
+    result = run_ingest(tmp_path / "out", export, split_file=splits)
+    assert sorted(result.studies["public_id"]) == ["000001", "000003"]
+    assert result.summary.rejected == {"patient_in_two_splits": 2}

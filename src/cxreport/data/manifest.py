@@ -162,8 +162,11 @@ class Manifest:
         rank = pc.index_in(studies["split"], pa.array(SPLITS)).to_numpy()
         owners = pc.list_parent_indices(studies["images"]).to_numpy()
         stays = np.ones(len(studies), bool)
+        records = np.array([study.record.lstrip("0") for study, _ in self._origins], object)
+        on_record = np.flatnonzero(records != "")
         for what, values, rows in (
             ("patient", studies["patient"], np.arange(len(studies))),
+            ("patient", pa.array(records[on_record], pa.string()), on_record),
             ("picture", pc.list_flatten(studies["images"]), owners),
         ):
             earliest = pd.Series(rank[rows]).groupby(values.to_pandas()).transform("min").to_numpy()

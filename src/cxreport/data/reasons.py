@@ -10,6 +10,7 @@ SET_ASIDE = frozenset(
         "multi_frame",
         "not_a_chest_radiograph",
         "not_an_image",
+        "not_exported",
         "not_in_split_file",
         "stray_file",
     }

@@ -26,8 +26,11 @@ class Draw(NamedTuple):
 
 
 def draw(patient: str, settings: DataSettings) -> Draw:
-    """It depends on the patient's id alone, so neither new data nor another site key moves a patient."""
-    digest = hashlib.sha256(patient.upper().encode(errors="surrogatepass")).digest()
+    """It depends on the patient's id alone, so neither new data nor another site key moves a patient.
+
+    Leading zeros do not count, since one device pads a record number and the next does not.
+    """
+    digest = hashlib.sha256(patient.upper().lstrip("0").encode(errors="surrogatepass")).digest()
     point, fold = int.from_bytes(digest[:4]) / 2**32, int.from_bytes(digest[4:8]) % FOLDS
     # The two shares grow from opposite ends, so that changing one leaves the other's patients alone.
     if point < settings.test_share:

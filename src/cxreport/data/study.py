@@ -44,6 +44,8 @@ class Study:
     images: list[Image]
     text: Text
     patient: str = ""
+    record: str = ""
+    """The patient's id in the report table, which may number patients otherwise than the images do."""
     accession: str = ""
     split: Split | None = None
     """An official split. Otherwise one is drawn for the patient."""

@@ -19,7 +19,7 @@ def test_every_file_and_row_of_an_untidy_export_is_accounted_for(tmp_path):
     cut = add_exam(export, 1, seed=12, name="cut")
     cut.write_bytes(cut.read_bytes()[:-500])
     add_exam(export, 4, name="unmatched")
-    add_exam(export, 5, name="knee", BodyPartExamined="KNEE")
+    add_exam(export, 5, name="knee", BodyPartExamined="LEFT KNEE")
     add_exam(export, 5, name="ct", Modality="CT")
     add_exam(export, 6, name="unreported")
     add_exam(export, 7, name="hers")
@@ -39,7 +39,7 @@ def test_every_file_and_row_of_an_untidy_export_is_accounted_for(tmp_path):
         "cut": "truncated",
         "8": "duplicate_report",  # the first two reports take three lines each
         **dict.fromkeys(["5", "9", "IM1"], "conflicting_reports"),
-        "10": "no_images",
+        "10": "not_exported",
         "11": "accession_lost_leading_zeros",
         "unmatched": "no_report",
         **dict.fromkeys(["12", "knee", "ct"], "not_a_chest_radiograph"),
@@ -91,3 +91,36 @@ def test_two_hospitals_may_share_accession_numbers(tmp_path):
     add_exam(other, 2, AccessionNumber="000001")
     result = run_ingest(tmp_path / "out", write_hospital(tmp_path / "export", 1), other)
     assert sorted(result.studies["impression"]) == ["Left effusion.", "No acute disease."]
+
+
+def test_a_table_may_cover_more_than_was_exported_but_damaged_files_still_stop_the_run(tmp_path):
+    export = write_hospital(tmp_path / "export", 2, [(f"9{number}", REPORT) for number in range(9)])
+    summary = run_ingest(tmp_path / "a", export, max_rejected_share=0.3).summary
+    assert (summary.studies, summary.rejected) == (2, {"not_exported": 9})
+    (export / "DICOM/ST2/IM1").write_bytes(bytes(2000))
+    with pytest.raises(CxreportError, match=r"1 of 2 images were rejected \(1 unsupported_format\)"):
+        run_ingest(tmp_path / "b", export, max_rejected_share=0.3)
+
+
+def test_an_addendum_or_a_blank_in_a_row_of_its_own_does_not_cost_the_study(tmp_path):
+    add_exam(tmp_path / "export", 1)
+    texts = ["", "ADDENDUM: Told the ward.", REPORT, f"{REPORT}\nADDENDUM: Told the ward."]
+    write_table(tmp_path / "export/reports.csv", ["Accession", "Report"], [("000001", t) for t in texts])
+    result = run_ingest(tmp_path / "out", tmp_path / "export")
+    assert list(result.studies["impression"]) == ["No acute disease."]
+    assert result.summary.rejected == {"duplicate_report": 3}
+
+
+def test_an_addendum_in_a_column_of_impressions_is_left_out(tmp_path):
+    add_exam(tmp_path / "export", 1)
+    row = ("000001", "Normal.\nAddendum: Seen on the ward.")
+    write_table(tmp_path / "export/reports.csv", ["Accession", "Impression"], [row])
+    assert list(run_ingest(tmp_path / "out", tmp_path / "export").studies["impression"]) == ["Normal."]
+
+
+def test_every_column_of_names_reaches_the_scrubber(tmp_path):
+    add_exam(tmp_path / "export", 1)
+    row = ("000001", "Okafor", "Lindqvist", "Clear lungs, as okafor and lindqvist thought.")
+    write_table(tmp_path / "export/reports.csv", ["Accession", "Reported By", "Signed By", "Findings"], [row])
+    [findings] = run_ingest(tmp_path / "out", tmp_path / "export").studies["findings"]
+    assert findings == "Clear lungs, as ___ and ___ thought."

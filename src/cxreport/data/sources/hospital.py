@@ -1,8 +1,10 @@
 """A hospital's export: a tree of DICOM files, and tables of reports joined on accession or study UID."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cxreport.data.decoding import Failure
 from cxreport.data.export import Export
@@ -14,7 +16,7 @@ from cxreport.data.study import Image, Place, Study
 from cxreport.imaging.radiograph import Tags
 from cxreport.imaging.settings import Rendering
 
-_DICOMDIR = "1.2.840.10008.1.3.10"
+_NAMED_AS_NO_IMAGE = re.compile(r"\.(?!dcm$|dicom$|ima$)[a-z][a-z\d]*$|^(?:readme|version|lockfile)$")
 _RADIOGRAPHY = {"CR", "DX", "DR", "RG", "XR", "OT", "SC", ""}
 _DOCUMENTS = {"SR", "DOC", "KO", "PR"}
 # The tag is too often empty or home-made to demand CHEST, so only standard terms for other parts count.
@@ -25,7 +27,7 @@ _OTHER_PARTS = {
 }
 
 
-@dataclass(slots=True, repr=False)
+@dataclass(repr=False)
 class _Exam:
     """The files that share a study UID and an accession number."""
 
@@ -34,6 +36,16 @@ class _Exam:
     files: list[File] = field(default_factory=list)
     patients: set[str] = field(default_factory=set)
     rows: list[Row] = field(default_factory=list)
+
+    @cached_property
+    def reports(self) -> list[Row]:
+        """The first row of each wording. One that is blank, or only an addendum, gives way to any other."""
+        if len(self.rows) == 1:
+            return self.rows
+        wordings: dict[tuple[str, ...], Row] = {}
+        for row in self.rows:
+            wordings.setdefault(tuple(row.words), row)
+        return [row for words, row in wordings.items() if words] or self.rows[:1]
 
 
 class Hospital(Source):
@@ -62,6 +74,7 @@ class Hospital(Source):
                 images=[Image(file) for file in sorted(file for exam in matched for file in exam.files)],
                 text=row.text,
                 patient=min(patients, default=row.patient_id),
+                record=row.patient_id,
                 accession=max(exam.accession for exam in matched) or row.accession,
             )
             if len(patients) > 1:
@@ -82,14 +95,12 @@ class Hospital(Source):
             if isinstance(tags, Failure):
                 self.rejections.add(Place(file.path), "image", *tags)
                 continue
-            if tags.sop_class == _DICOMDIR or tags.modality in _DOCUMENTS:
-                self.rejections.add(
-                    Place(file.path), "other", "not_an_image", "It is an index or a document."
-                )
+            if tags.modality in _DOCUMENTS:
+                self.rejections.add(Place(file.path), "other", "not_an_image", "It is a document.")
                 continue
             ids = (tags.study_uid, tags.accession.upper())
             exam = exams.get(ids) or exams.setdefault(ids, _Exam(*ids))
-            if tags.modality not in _RADIOGRAPHY or tags.body_part in _OTHER_PARTS:
+            if tags.modality not in _RADIOGRAPHY or _is_other_part(tags.body_part):
                 detail = "Its tags give another modality or body part."
                 self.rejections.add(Place(file.path), "image", "not_a_chest_radiograph", detail)
             else:
@@ -113,7 +124,7 @@ class Hospital(Source):
                 self.rejections.add(row.place, "report", "accession_lost_leading_zeros", detail)
             elif not matched:
                 detail = "No DICOM file has this row's accession number or study UID."
-                self.rejections.add(row.place, "report", "no_images", detail)
+                self.rejections.add(row.place, "report", "not_exported", detail)
             elif usable := [exam for exam in matched if exam.files]:
                 joined.append((row, usable))
                 for exam in usable:
@@ -127,24 +138,30 @@ class Hospital(Source):
         return joined
 
     def _settle(self, joined: list[tuple[Row, list[_Exam]]]) -> Iterator[tuple[Row, list[_Exam]]]:
-        """Of several rows for the same images, the first stands if they all say the same, and none if not."""
-        detail = "The table has different reports for this study. Keep only the final one."
+        """Of several rows for the same images, one stands if they all say the same, and none if not."""
         for row, exams in joined:
-            rivals = [rival for exam in exams for rival in exam.rows]
-            if any(rival.words != row.words for rival in rivals):
-                paths = (file.path for exam in exams if exam.rows[0] is row for file in exam.files)
+            own = [exam for exam in exams if exam.reports[0] is row]
+            if any(len(exam.reports) > 1 for exam in exams):
+                detail = "The table has different reports for this study. Keep only the final one."
+                paths = (file.path for exam in own for file in exam.files)
                 self.rejections.add_whole(row.place, paths, "conflicting_reports", detail)
-            elif own := [exam for exam in exams if exam.rows[0] is row]:
+            elif own:
                 yield row, own
             else:
-                self.rejections.add(row.place, "report", "duplicate_report", "An earlier row says the same.")
+                detail = "Another row has this study's findings and impression."
+                self.rejections.add(row.place, "report", "duplicate_report", detail)
 
 
 def _is_stray(file: File, tags: Tags | Failure) -> bool:
-    """Such as a PDF, or a viewer's icon."""
+    """Such as a PDF, or a viewer's icon. An unknown format under a name like IM0001 is a damaged image."""
     if isinstance(tags, Tags):
         return not (tags.sop_class or tags.study_uid or tags.accession)
-    return tags.reason == "unsupported_format" and not file.path.lower().endswith(".dcm")
+    return tags.reason == "unsupported_format" and bool(_NAMED_AS_NO_IMAGE.search(file.name.lower()))
+
+
+def _is_other_part(body_part: str) -> bool:
+    words = set(re.findall("[A-Z]+", body_part))
+    return bool(words & _OTHER_PARTS) and not words & {"CHEST", "THORAX"}
 
 
 def _same_patient(row: Row, exams: list[_Exam]) -> bool:

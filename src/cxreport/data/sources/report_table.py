@@ -10,9 +10,21 @@ from cxreport.data.listing import File
 from cxreport.data.settings import Column
 from cxreport.data.study import Place, Text
 from cxreport.errors import CxreportError
+from cxreport.text.sections import before_addendum, parse_report
 
 TABLES = ("*.csv", "*.tsv", "*.xlsx")
 _USUAL = tomllib.loads(Path(__file__).with_name("report_columns.toml").read_text(encoding="utf-8"))
+
+# A table may have several of a kind, such as Signed By and Reported By, so each name is a column of its own.
+_IDENTITY = {
+    f"identity: {name}": [name]
+    for names in (
+        _USUAL["content"]["accession"],
+        _USUAL["content"]["patient_id"],
+        *_USUAL["identity"].values(),
+    )
+    for name in names
+}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -25,7 +37,9 @@ class Row:
 
     @property
     def words(self) -> list[str]:
-        return f"{self.text.findings} {self.text.impression} {self.text.free}".split()
+        """Of the findings and the impression. An addendum has none."""
+        parsed = parse_report(self.text.free)
+        return f"{self.text.findings or parsed.findings} {self.text.impression or parsed.impression}".split()
 
 
 def report_rows(export: Export, named: Mapping[Column, str]) -> list[Row]:
@@ -45,11 +59,7 @@ def report_rows(export: Export, named: Mapping[Column, str]) -> list[Row]:
 
 
 def _rows(export: Export, table: File, named: Mapping[Column, str]) -> list[Row]:
-    columns = {
-        **_USUAL["content"],
-        **_USUAL["identity"],
-        **{ours: [theirs] for ours, theirs in named.items()},
-    }
+    columns = _USUAL["content"] | _IDENTITY | {ours: [theirs] for ours, theirs in named.items()}
     frame = export.table(table, columns, required=list(named))
     for any_of in (["accession", "study_uid"], ["report", "findings", "impression"]):
         if not (frame[any_of] != "").any(axis=None):
@@ -57,7 +67,8 @@ def _rows(export: Export, table: File, named: Mapping[Column, str]) -> list[Row]
                 f"{table.name} has no filled column for {' or '.join(any_of)}. If the column has an unusual "
                 f"name, give it in data.columns, as in --set 'data.columns.{any_of[0]}=ITS NAME'."
             )
-    identity = ["accession", "patient_id", *_USUAL["identity"]]
+    filled = [name for name in _IDENTITY if (frame[name] != "").any()]
+    identities = frame[["accession", "patient_id", *filled]].itertuples(index=False, name=None)
     return [
         Row(
             Place(table.path, row.Index),
@@ -65,12 +76,12 @@ def _rows(export: Export, table: File, named: Mapping[Column, str]) -> list[Row]
             row.study_uid,
             row.patient_id.upper(),
             Text(
-                row.findings,
-                row.impression,
+                before_addendum(row.findings),
+                before_addendum(row.impression),
                 row.indication,
                 free=row.report,
-                identifiers=tuple(value for name in identity if (value := getattr(row, name))),
+                identifiers=tuple(dict.fromkeys(filter(None, identity))),
             ),
         )
-        for row in frame.itertuples()
+        for row, identity in zip(frame[list(_USUAL["content"])].itertuples(), identities, strict=True)
     ]
