@@ -4,6 +4,7 @@ import secrets
 import socket
 import uuid
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from evidently.core.report import Snapshot
@@ -15,7 +16,7 @@ from evidently.sdk.models import (
 )
 from evidently.sdk.panels import bar_plot_panel, line_plot_panel
 from evidently.ui.service.app import create_app, get_config
-from evidently.ui.storage.local.base import LocalState
+from evidently.ui.storage.local.base import SNAPSHOTS_DIR_NAME, LocalState
 
 from cxreport.console import say
 from cxreport.errors import CxreportError
@@ -30,23 +31,27 @@ _MOST_SNAPSHOTS = 500
 class Dashboard:
     def __init__(self, folder: Path) -> None:
         """The panels are written anew each time, so that they follow the installed version."""
-        folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._state = LocalState(str(folder))
-        if PROJECT not in self._state.list_projects():
+        self._snapshots = folder / str(PROJECT) / SNAPSHOTS_DIR_NAME
+        state = LocalState(str(folder))
+        if not self._snapshots.exists():
             about = "Drift shows that something has changed, not that the drafts are wrong."
-            self._state.write_project(ProjectModel(id=PROJECT, name="cxreport", description=about))
-        self._state.write_dashboard(PROJECT, DashboardModel(tabs=[], panels=list(map(_panel, CHARTS))))
+            state.write_project(ProjectModel(id=PROJECT, name="cxreport", description=about))
+            self._snapshots.mkdir(exist_ok=True)
+        state.write_dashboard(PROJECT, DashboardModel(tabs=[], panels=list(map(_panel, CHARTS))))
 
     def add(self, snapshot: Snapshot) -> None:
         """Its id is its time, so that the same studies give one point, and the oldest sort first."""
         model = snapshot.to_snapshot_model()
-        known = sorted(self._state.list_snapshots(PROJECT), key=str)
         name = uuid.UUID(int=round(model.timestamp.timestamp() * 1e6) << 64)
-        if name not in known:
-            self._state.write_snapshot(PROJECT, name, model)
-            for old in known[: -_MOST_SNAPSHOTS + 1]:
-                self._state.delete_snapshot(PROJECT, old)
+        # Made outside and moved in, so that a running server sees a new file, and never half of one.
+        with TemporaryDirectory(dir=self._folder.parent) as scratch:
+            LocalState(scratch).write_snapshot(PROJECT, name, model)
+            [file] = Path(scratch).rglob("*.json")
+            if not (self._snapshots / file.name).exists():
+                file.replace(self._snapshots / file.name)
+        for old in sorted(self._snapshots.iterdir())[:-_MOST_SNAPSHOTS]:
+            old.unlink(missing_ok=True)
 
     def serve(self, listener: socket.socket) -> None:
         """Until it is interrupted. Nobody is told the secret that writing needs, so it is read-only."""

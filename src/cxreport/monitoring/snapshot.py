@@ -10,7 +10,7 @@ from evidently.legacy.calculations.stattests import StatTest, register_stattest
 from evidently.legacy.renderers.html_widgets import header_text, table_data
 from evidently.metrics import MeanValue, ValueDrift
 
-from cxreport.monitoring.check import Check
+from cxreport.monitoring.check import Check, Verdict
 from cxreport.monitoring.readings import readings
 from cxreport.monitoring.signals import WATCHED
 
@@ -66,7 +66,8 @@ def snapshot(check: Check, false_alarm_rate: float) -> Snapshot:
         additional_data={"readings": points.to_frame()},
         timestamp=check.until,
     )
-    run._widgets[:0] = _in_words(check)  # Evidently has no public way to add text
+    # Evidently has no public way to add text.
+    run._widgets = [*_in_words(verdict), *run._widgets, _all_signals(verdict)]
     return run
 
 
@@ -84,21 +85,17 @@ def _tables(check: Check) -> tuple[pd.DataFrame, pd.DataFrame]:
     return left, right
 
 
-def _in_words(check: Check) -> list[Any]:
-    verdict = check.verdict
-    rows = [
-        [
-            name,
-            *(
-                "" if value is None else f"{value:.3g}"
-                for value in (one.mean, one.reference_mean, one.p_value)
-            ),
-        ]
-        for name, one in sorted(verdict.signals.items(), key=lambda item: item[1].p_value)
-    ]
+def _in_words(verdict: Verdict) -> list[Any]:
     alarms = [[alarm.text] for alarm in verdict.alarms[:_MOST_PLOTS]]
     return [
         header_text(label=f"Status: {verdict.status}"),
         table_data(column_names=[verdict.message], data=alarms),
-        table_data(column_names=["Signal", "Mean", "Reference mean", "Corrected p"], data=rows),
     ]
+
+
+def _all_signals(verdict: Verdict) -> Any:
+    rows = []
+    for name, one in sorted(verdict.signals.items(), key=lambda item: item[1].p_value):
+        values = (one.mean, one.reference_mean, one.p_value)
+        rows.append([name, *("" if value is None else f"{value:.3g}" for value in values)])
+    return table_data(column_names=["Signal", "Mean", "Reference mean", "Corrected p"], data=rows)
