@@ -44,7 +44,7 @@ def test_findings_share_a_sentence_only_when_sure():
 def test_a_doubtful_side_is_left_out_and_the_sections_never_disagree():
     left, right = (EFFUSION, "left"), (EFFUSION, "right")
     assert decide({left: 0.3, right: 0.3, (EFFUSION, None): 0.1}) == [{EFFUSION: None}]
-    assert decide({left: 0.9}, {right: 0.6}, first_impression=1) == [{EFFUSION: "left"}, {EFFUSION: None}]
+    assert decide({left: 0.9}, {right: 0.6}, first_impression=1) == [{EFFUSION: "left"}] * 2
 
 
 def test_a_sentence_with_an_unlikely_finding_reads_as_unlikely():

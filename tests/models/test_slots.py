@@ -16,5 +16,5 @@ def test_the_impression_has_slots_of_its_own_and_surplus_sentences_share_the_las
 def test_likely_slots_are_filled_and_no_study_goes_without():
     slots = Slots(SETTINGS, VOCABULARY)
     slots.filled = torch.nn.Identity()
-    plan = slots.choose(torch.tensor([[2.0, -1, 1, -1], [-1, -1, -1, -1]])[..., None])
+    plan = slots.choose(torch.tensor([[-0.5, -3, 1, -0.5], [-3, -3, -3, -3]])[..., None])
     assert (plan.study.tolist(), plan.slot.tolist()) == ([0, 0, 1], [0, 2, 0])

@@ -57,7 +57,8 @@ class Cues(nn.Module):
         # The report has one side for a finding, and a sentence names it only if it is likelier than not.
         side = chances[..., 1:].sum(1, keepdim=True).argmax(-1) + 1
         sure = chances.take_along_dim(side[..., None], dim=-1)[..., 0] > in_slot / 2
-        worded = torch.where(sure, side + 1, CUES[None])
+        # Where the archive nearly always names one, the decoder would make up its own if it were given none.
+        worded = torch.where(sure | (chances[..., 0] < in_slot / 10), side + 1, CUES[None])
         cues = torch.zeros_like(in_slot, dtype=torch.long)
         for section in (slice(first_impression), slice(first_impression, None)):
             in_section = 1 - (1 - in_slot[:, section]).prod(1)

@@ -96,7 +96,8 @@ class Slots(nn.Module):
         filled[:, : self.first_impression] = chance[:, : self.first_impression] > self.fill_threshold
         filled[:, 0] |= ~filled.any(1)
         if not self.cues:
-            return Plan(*filled.nonzero(as_tuple=True), states[filled], torch.zeros_like(states[filled]))
+            study, slot = filled.nonzero(as_tuple=True)
+            return Plan(study, slot, states[filled], torch.zeros_like(states[filled]))
         cues = self.cues.decide(states, chance, self.first_impression)
         study, slot = (filled | cues.any(2)).nonzero(as_tuple=True)
         cues = cues[study, slot]
