@@ -61,19 +61,19 @@ class Inputs:
 
 
 def dicom_study(pictures, number=0):
-    """A frontal and a lateral picture, as a study that nothing has seen. A number marks the pixels too."""
+    """A frontal and a lateral picture, as a study that nothing has seen."""
     tags = {
         "StudyInstanceUID": uid.generate_uid(),
         "PatientID": f"P{number}",
         "AccessionNumber": f"A{number}",
+        "Modality": "CR",
+        "Manufacturer": "Bench",
     }
     images = []
     for picture, position in zip(pictures, ["PA", "LL"], strict=True):
-        marked = picture.copy()
-        marked[0, :2] = divmod(number, 256)
         own = {"SeriesInstanceUID": uid.generate_uid(), "SOPInstanceUID": uid.generate_uid()}
         bits = 8 if picture.itemsize == 1 else 12
-        images.append(dataset(marked, bits, Modality="CR", ViewPosition=position, **tags, **own))
+        images.append(dataset(_marked(picture, number), bits, ViewPosition=position, **tags, **own))
     return images
 
 
@@ -89,6 +89,14 @@ def write_reports(file, rows, *columns):
             ]
         )
     return file
+
+
+def _marked(picture, number):
+    """With the number's bits as specks in a corner, since ingest rejects a picture that comes twice."""
+    side, marked = max(len(picture) // 128, 1), picture.copy()
+    bits = (number >> np.arange(10)) & 1
+    marked[:side, : 10 * side] = (bits * picture.max()).repeat(side)
+    return marked
 
 
 def _phantoms():
