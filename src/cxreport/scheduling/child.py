@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import psutil
@@ -35,7 +36,7 @@ class Child:
             return False
         with suppress(psutil.NoSuchProcess):
             found = psutil.Process(self._process.pid).children(recursive=True)
-            self._descendants = list({*found, *filter(psutil.Process.is_running, self._descendants)})
+            self._descendants = list({*found, *self._survivors()})
         return True
 
     def stop(self) -> None:
@@ -45,11 +46,14 @@ class Child:
         for descendant in self._descendants:
             with suppress(psutil.NoSuchProcess):
                 descendant.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(self._grace_seconds)
-        self.alive()
+        deadline = time.monotonic() + self._grace_seconds
+        while time.monotonic() < deadline and (self.alive() or self._survivors()):
+            time.sleep(0.05)
         self._process.kill()
         for descendant in self._descendants:
             with suppress(psutil.NoSuchProcess):
                 descendant.kill()
         self._process.communicate()
+
+    def _survivors(self) -> list[psutil.Process]:
+        return [descendant for descendant in self._descendants if descendant.is_running()]
