@@ -48,8 +48,6 @@ validation:
   min_image_side: 64
   # The share of images that may be tiny or nearly blank, and of ages that may be impossible.
   max_odd_share: 0.05
-  # How many pictures may be in two splits. Raise it only to keep a published split that has this flaw.
-  max_shared_pictures: 0
 text:
   # What is learnt and scored: findings and impression (both), or findings.
   sections: both

@@ -14,5 +14,3 @@ class ValidationSettings(Settings):
     """In pixels, before resizing."""
     max_odd_share: float = Field(0.05, ge=0, lt=1)
     """The share of images that may be tiny or nearly blank, and of ages that may be impossible."""
-    max_shared_pictures: int = Field(0, ge=0)
-    """How many pictures may be in two splits. Raise it only to keep a published split that has this flaw."""

@@ -101,11 +101,9 @@ def _splits(
             gxe.ExpectColumnSumToBeBetween(column="shared_patients", max_value=0),
         ),
         Check(
-            f"At most {settings.max_shared_pictures:,} pictures are in two splits"
-            if settings.max_shared_pictures
-            else "No picture is in two splits",
-            "Remove the copies, or raise validation.max_shared_pictures to keep a published split.",
-            gxe.ExpectColumnSumToBeBetween(column="shared_pictures", max_value=settings.max_shared_pictures),
+            "No picture is in two splits",
+            "Remove the copies from the export.",
+            gxe.ExpectColumnSumToBeBetween(column="shared_pictures", max_value=0),
         ),
     ]
     return Suite("Splits", "", pd.DataFrame([counts]), checks)
