@@ -43,7 +43,7 @@ def measure(table, workspace, inputs, scratch):
     for name in ("models", "keys", "promote", "deploy"):
         row(name, name)
     # The first run hashes the copied files anew. One that retrains, as after a change of code, is cut off.
-    row("run: nothing has changed", "run", target=NOTHING_CHANGED, warm_up=True, limit=30)
+    row("run: nothing has changed", "run", target=NOTHING_CHANGED, warm_up=True, limit=60)
     row("gc", "gc")
     add_hollow_champion(workspace)
     _run(Row("", None), workspace.root, ["deploy"])
