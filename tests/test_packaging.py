@@ -1,4 +1,5 @@
 import ast
+import runpy
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
@@ -51,3 +52,15 @@ def test_what_is_imported_is_declared_and_what_is_declared_is_used():
     assert imported - declared == set()
     loaded_by_others = {"torchvision", "psycopg", "pyyaml"}
     assert declared - imported == {"cxreport", *loaded_by_others}
+
+
+def test_the_install_check_tells_loopback_from_the_rest_in_a_trace():
+    destinations = runpy.run_path(str(CHECKOUT / "benchmarks" / "install.py"))["destinations"]
+    four = 'connect(3, {{sa_family=AF_INET, sin_port=htons({1}), sin_addr=inet_addr("{0}")}}, 16) = -1'
+    six = 'connect(3, {{sin6_port=htons({1}), sin6_flowinfo=htonl(0), inet_pton(AF_INET6, "{0}", &sin6_addr)'
+    local = [four.format("127.0.0.1", 80), six.format("::1", 80), six.format("::ffff:127.0.0.1", 81)]
+    foreign = [four.format("192.0.2.1", 443), six.format("2001:db8::1", 443), four.format("127.0.0.53", 53)]
+    assert destinations("\n".join(local + foreign)) == (
+        ["127.0.0.1 port 80", "::1 port 80", "127.0.0.1 port 81"],
+        ["192.0.2.1 port 443", "2001:db8::1 port 443", "127.0.0.53 port 53"],
+    )
