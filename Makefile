@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .uv/bin/uv
+# Two test processes with a thread each. A file's tests share their servers, so they stay together.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: run test unit lint bench install-check gpu-check params setup java test-tools
 
@@ -9,10 +11,10 @@ run: setup  ## Train on synthetic studies in the workspace demo/, and draft a re
 	@cd demo && $(BIN)/cxreport run
 
 test: lint unit test-tools  ## Every check and every test
-	$(BIN)/pytest -m integration
+	$(PYTEST) -m integration
 
 unit: setup
-	$(BIN)/pytest -m "not integration"
+	$(PYTEST) -m "not integration"
 
 lint: setup
 	$(BIN)/ruff format --check
@@ -51,6 +53,7 @@ java:
 # What the integration tests run beside cxreport.
 test-tools:
 	@sh scripts/system-package.sh chromium chromium
+	@ls /usr/lib/postgresql/*/bin/pg_ctl >/dev/null 2>&1 || sh scripts/system-package.sh pg_ctl postgresql
 	@sh scripts/system-package.sh Orthanc orthanc
 	@sh scripts/system-package.sh dciodvfy dicom3tools
 	@docker compose version >/dev/null 2>&1 || sh scripts/system-package.sh docker-compose docker-compose

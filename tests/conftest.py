@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from programs import cxreport
 
@@ -20,11 +21,16 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def trained_workspace(tmp_path_factory):
+def trained_workspace(tmp_path_factory, worker_id):
     """A workspace after one run of the tiny profile, with a champion. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("trained") / "workspace"
-    if ready := os.environ.get("CXREPORT_TEST_WORKSPACE"):  # saves a minute while you work on one test
-        return Path(shutil.copytree(ready, folder, symlinks=True))
-    cxreport("init", folder)
-    cxreport("run", "--profile", "tiny", cwd=folder)
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent  # parallel workers train it once between them
+    folder = shared / "trained"
+    with FileLock(shared / "trained.lock"):
+        if not folder.exists():
+            if ready := os.environ.get("CXREPORT_TEST_WORKSPACE"):
+                shutil.copytree(ready, folder, symlinks=True)
+            else:
+                cxreport("init", folder)
+                cxreport("run", "--profile", "tiny", cwd=folder)
     return folder

@@ -74,7 +74,7 @@ def test_training_goes_on_from_the_pretraining_epoch_with_the_best_recall(data, 
     "changed", ["nothing", "a setting", "the seed", "a report", "the features", "the code"]
 )
 def test_only_the_same_run_takes_up_a_checkpoint(changed, data, tmp_path, monkeypatch):
-    run(data, checkpoints=tmp_path)
+    run(data, weight_decay=0, checkpoints=tmp_path)
     if changed == "a report":
         data = replace(data, training=[replace(data.training[0], words=[[4], [5], [6]]), *data.training[1:]])
     if changed == "the features":
