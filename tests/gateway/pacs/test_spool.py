@@ -67,6 +67,18 @@ def test_after_a_refusal_only_a_changed_image_counts_as_new(reopen):
     assert contents(spool) == [[b"whole"]]
 
 
+@pytest.mark.parametrize("delivered", [False, True])
+def test_an_image_that_comes_again_under_another_patient_replaces_the_first(reopen, delivered):
+    spool = reopen()
+    spool.add("1.2", "1.2.1", "PACS", b"misfiled", "P1")
+    if delivered:
+        finish(spool)
+    spool.add("1.2", "1.2.1", "PACS", b"corrected", "P2")
+    spool.add("1.2", "1.2.1", "PACS", b"corrected, transcoded", "P2")
+    assert contents(spool) == [[b"corrected"]]
+    assert [study.record.needs_result for study in spool.studies.values()] == [True]
+
+
 def test_an_image_that_comes_just_before_the_close_keeps_its_study_open(reopen):
     spool = reopen()
     spool.add("1.2", "1.2.1", "PACS", b"frontal")

@@ -133,7 +133,8 @@ class Receiver:
                 return self._failure(_DOES_NOT_MATCH, "no_study", "The image has no Study Instance UID.")
             else:
                 image = text(header, "SOPInstanceUID") or text(header.file_meta, "MediaStorageSOPInstanceUID")
-                self._spool.add(study, image, event.assoc.requestor.ae_title, content)
+                sender = event.assoc.requestor.ae_title
+                self._spool.add(study, image, sender, content, text(header, "PatientID"))
                 self._health.count("received")
         except (SpoolFull, OSError):
             return self._failure(

@@ -71,9 +71,10 @@ class Record(BaseModel):
         return not set(self.images.values()) <= set(self.examined)
 
     def knows(self, image: str, file: str) -> bool:
-        """What was refused may be corrected and sent again under the same UID."""
-        held = self.images.get(image)
-        return held is not None and (held == file or not self.refused)
+        """What was refused, or filed under the wrong patient, may come again with the same UID."""
+        held = self.images.get(image, "")
+        same_patient = held.rpartition("-")[0] == file.rpartition("-")[0]
+        return held == file or (same_patient and not self.refused)
 
 
 @dataclass(frozen=True)
@@ -103,13 +104,14 @@ class Spool:
     def size(self) -> int:
         return sum(study.size for study in self.studies.values())
 
-    def add(self, study_uid: str, sop_uid: str, sender: str, content: bytes) -> None:
+    def add(self, study_uid: str, sop_uid: str, sender: str, content: bytes, patient_id: str = "") -> None:
         """Returns once the image is on the disk, or is known to be a resent one."""
-        study, image = (
-            self._site_key.pseudonym(*pair) for pair in [("study", study_uid), ("image", sop_uid)]
+        study, image, patient = (
+            self._site_key.pseudonym(*pair)
+            for pair in [("study", study_uid), ("image", sop_uid), ("patient", patient_id)]
         )
         key = urlsafe_b64encode(self._site_key.digest("spool", study_uid.encode(errors="replace"))).decode()
-        file = f"{image}-{self._site_key.digest('content', content)[:8].hex()}"
+        file = f"{image}-{patient}-{self._site_key.digest('content', content)[:8].hex()}"
         with self._lock:
             files: dict[str, bytes] = {}
             if study in self.studies:

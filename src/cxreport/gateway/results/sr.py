@@ -57,7 +57,7 @@ def structured_report(
 
 
 def _sections(answer: Answer, superseding: bool) -> list[Dataset]:
-    later = ["This supersedes the earlier AI result in this study: more images have come."] * superseding
+    later = ["This supersedes the earlier AI result in this study: its images have changed."] * superseding
     if not isinstance(answer, Draft):
         # No Findings or Impressions heading, which a reader could take for an empty, normal one.
         lines = [str(answer), "Read the images as usual.", *later, NOTICE, f"Refusal {answer.id}."]
