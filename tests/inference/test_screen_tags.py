@@ -70,3 +70,17 @@ def test_a_child_is_refused_unless_the_model_knows_that_age():
     assert refusal_of(Tags(), Tags(age=17.9)).code == "child"
     assert refusal_of(Tags(age=0), youngest=2).code == "child"
     assert check_tags([Tags(age=7)], 2) is None
+
+
+def test_an_earlier_film_of_the_same_patient_is_refused():
+    today = Tags(patient_id="4711", study_uid="2.25.2", study_date="20300301")
+    earlier = Tags(patient_id="4711", study_uid="2.25.1", study_date="20290105")
+    assert refusal_of(today, Tags(), earlier).code == "two_studies"
+
+
+@pytest.mark.parametrize(
+    ("study", "day"), [("2.25.2", "20300302"), ("2.25.1", "20300301"), ("", "20300302"), ("2.25.1", "")]
+)
+def test_a_date_or_a_study_uid_alone_does_not_make_two_studies(study, day):
+    headers = [Tags(study_uid="2.25.2", study_date="20300301"), Tags(study_uid=study, study_date=day)]
+    assert check_tags(headers, 18) is None

@@ -25,6 +25,15 @@ def check_tags(headers: Sequence[Tags], youngest: float) -> None:
             raise Refusal(
                 "two_patients", f"The images carry different {difference}. Send one study at a time."
             )
+    # Both must differ: a study can span midnight, and an anonymiser may give each image a UID of its own.
+    if any(
+        _differ(one.study_date, other.study_date) and _differ(one.study_uid, other.study_uid)
+        for one, other in combinations(headers, 2)
+    ):
+        raise Refusal(
+            "two_studies",
+            "The images are of different studies, on different days. Leave out any earlier film.",
+        )
     if any(tags.age is not None and tags.age < youngest for tags in headers):
         raise Refusal(
             "child",
@@ -47,10 +56,14 @@ def other_modality(tags: Tags) -> str | None:
 
 
 def _difference(one: Tags, other: Tags) -> str | None:
-    if len({one.patient_id, other.patient_id} - {""}) > 1:
+    if _differ(one.patient_id, other.patient_id):
         return "patient ids"
-    if len({one.birth_date, other.birth_date} - {""}) > 1:
+    if _differ(one.birth_date, other.birth_date):
         return "birth dates"
     # One unit may write a middle name, or the names in another order, and another not.
     first, second = (set(re.findall(r"[^\W_]+", tags.patient_name.casefold())) for tags in (one, other))
     return None if first <= second or second <= first else "patient names"
+
+
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other) and one != other
