@@ -35,8 +35,4 @@ def test_peers_that_could_not_work_are_refused_at_the_start(peers):
 
 def test_a_result_goes_back_to_its_sender_or_else_to_the_first_peer_that_takes_results():
     settings = DicomSettings(peers=["UNIT@unit", "MAIN@main:104", "OTHER@other:104"])
-    assert [settings.destination(title).title for title in ("OTHER", "UNIT", "GONE")] == [
-        "OTHER",
-        "MAIN",
-        "MAIN",
-    ]
+    assert [settings.destination(title).title for title in ("OTHER", "UNIT")] == ["OTHER", "MAIN"]

@@ -120,3 +120,11 @@ def test_a_newer_format_and_a_second_node_are_clear_errors(reopen, tmp_path):
     (tmp_path / "format").write_text("2")
     with pytest.raises(CxreportError, match="newer cxreport"):
         reopen()
+
+
+@pytest.mark.parametrize(("peers", "owed"), [(["OLD@a:1", "NEW@b:1"], "OLD"), (["NEW@b:1"], "NEW")])
+def test_a_late_images_result_is_for_its_own_sender_only_if_the_first_sender_is_gone(reopen, peers, owed):
+    (spool := reopen()).add("1", "1.1", "OLD", b"frontal")
+    finish(spool)
+    (spool := reopen(peers=peers)).add("1", "1.2", "NEW", b"lateral")
+    assert [study.record.sender for study in spool.studies.values()] == [owed]

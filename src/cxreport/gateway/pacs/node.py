@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from cxreport.console import say
 from cxreport.data.site_key import SiteKey
@@ -35,6 +35,7 @@ class Node:
         self._answering = Answering(spool, drafting, limits)
         self._health = health
         self._settings = settings
+        self._destination = cache(settings.destination)
         self._in_hand: set[str] = set()
         self._retries: dict[str, tuple[float, float]] = {}  # a study's next try, and the pause before it
 
@@ -46,6 +47,7 @@ class Node:
             for peer in self._settings.listed.values():
                 if peer.port:
                     tasks.create_task(self._deliver_to(peer))
+            tasks.create_task(self._work(partial(self._is_for, None), self._hold))
             tasks.create_task(self._work(_is_done, lambda study: asyncio.to_thread(self.spool.close, study)))
             while True:
                 await self._guarded(asyncio.to_thread(self.spool.forget_old))
@@ -59,7 +61,6 @@ class Node:
 
     async def _deliver_to(self, peer: Peer) -> None:
         courier, pause = Courier(peer, self.spool, self._health), PAUSE_SECONDS
-        destination = cache(self._settings.destination)
 
         async def deliver(study: str) -> None:
             nonlocal pause
@@ -71,11 +72,18 @@ class Node:
                 pause = _longer(pause)
 
         try:
-            await self._work(
-                lambda one: bool(one.record.outbox) and destination(one.record.sender) == peer, deliver
-            )
+            await self._work(partial(self._is_for, peer), deliver)
         finally:
             courier.stop()
+
+    def _is_for(self, peer: Peer | None, study: Spooled) -> bool:
+        return bool(study.record.outbox) and self._destination(study.record.sender) == peer
+
+    async def _hold(self, study: str) -> None:
+        """A result names its patient, so no other peer gets it unasked."""
+        sender = self.spool.studies[study].record.sender
+        self._health.trouble("peer_removed", f"Results wait for {sender}, which is not in serve.dicom.peers.")
+        raise Undelivered
 
     async def _work(self, is_due: Callable[[Spooled], bool], step: Callable[[str], Awaitable[None]]) -> None:
         """Takes the oldest study that is due. One whose step fails waits, longer each time."""

@@ -56,7 +56,9 @@ class DicomSettings(Settings):
     def listed(self) -> dict[str, Peer]:
         return {peer.title: peer for peer in map(Peer.parse, self.peers)}
 
-    def destination(self, sender: str) -> Peer:
-        """Where the results go for a study that came from this AE title."""
+    def destination(self, sender: str) -> Peer | None:
+        """Where the results go for a study that came from this AE title. Nowhere, once it is not listed."""
+        if sender not in self.listed:
+            return None
         receivers = {title: peer for title, peer in self.listed.items() if peer.port}
         return receivers.get(sender) or next(iter(receivers.values()))

@@ -118,6 +118,8 @@ class Spool:
                 record = self.studies[study].record
             elif files := self._recall(study, key):
                 record = Record.model_validate_json(files.pop(_RECORD))
+                if record.sender not in self._settings.listed:  # renamed or removed since the delivery
+                    record = record.model_copy(update={"sender": sender})
             else:
                 record = Record(key=key, sender=sender)
             if record.knows(image, file):
