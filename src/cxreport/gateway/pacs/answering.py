@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydicom.uid import ImplicitVRLittleEndian
 
-from cxreport.errors import Refusal
+from cxreport.errors import CxreportError, Refusal
 from cxreport.gateway.drafting import Drafting
 from cxreport.gateway.job import Answer, Job
 from cxreport.gateway.pacs.selection import NOT_FOR_THIS_MODEL, not_read, select
@@ -42,10 +42,14 @@ class Answering:
         """Raises `Unavailable` where it has to be tried again."""
         record = self._spool.studies[study].record
         usable = {f: self._spool.path(study, f) for f in record.images.values() if f not in record.left_out}
-        chosen, left_out = await asyncio.to_thread(select, usable)
-        left_out |= {file: code for file, code in record.left_out.items() if file in record.images.values()}
+        earlier = {file: code for file, code in record.left_out.items() if file in record.images.values()}
+        if record.deaths >= _MOST_DEATHS or record.tries >= _MOST_TRIES:
+            await self._give_up(study, record, usable, earlier)
+            return
         # Counted first, so that a study is not tried for ever even if it kills this process.
         await asyncio.to_thread(self._spool.update, study, tries=record.tries + 1)
+        chosen, left_out = await asyncio.to_thread(select, usable)
+        left_out |= earlier
         try:
             answer = await self._draft(record, usable, chosen, left_out)
         except Unavailable as trouble:
@@ -57,13 +61,25 @@ class Answering:
                 self._post, study, record, answer, {f: usable[f] for f in chosen}, left_out
             )
 
+    async def _give_up(
+        self, study: str, record: Record, usable: dict[str, Path], left_out: dict[str, str]
+    ) -> None:
+        """Any step may be the one that fails, so this selects nothing and trusts no header."""
+        sound = await asyncio.to_thread(lambda: {f: path for f, path in usable.items() if _can_refuse(path)})
+        if not sound:
+            raise CxreportError(
+                f"No refusal can be built from the images in the spool's open/{study}. "
+                "Have the study read as usual, and delete that folder while the service is stopped."
+            )
+        answer = self._drafting.refuse(_KEEPS_FAILING, CHANNEL)
+        left_out = left_out | dict.fromkeys(usable, _KEEPS_FAILING.code)
+        await asyncio.to_thread(self._post, study, record, answer, sound, left_out)
+
     async def _draft(
         self, record: Record, usable: dict[str, Path], chosen: list[str], left_out: dict[str, str]
     ) -> Answer | None:
         """Moves what the model is not for from `chosen` to `left_out`. None if the last result stands."""
         while chosen != record.read:
-            if record.deaths >= _MOST_DEATHS or record.tries >= _MOST_TRIES:
-                return self._drafting.refuse(_KEEPS_FAILING, CHANNEL)
             job = Job(images=[usable[file] for file in chosen], heat_maps=True)
             answer = await self._drafting.draft(job, CHANNEL, alone=record.deaths > 0)
             if isinstance(answer, Draft):
@@ -131,11 +147,18 @@ class Answering:
 
 def _blamed(answer: Answer, files: list[str]) -> dict[str, str]:
     """Once a refusal has named an image, a repeat film can be read without it."""
-    if isinstance(answer, Draft):
+    if isinstance(answer, Draft) or answer.reason.image is None:
         return {}
-    if answer.reason.code == _KEEPS_FAILING.code:
-        return dict.fromkeys(files, answer.reason.code)
-    return {} if answer.reason.image is None else {files[answer.reason.image]: answer.reason.code}
+    return {files[answer.reason.image]: answer.reason.code}
+
+
+def _can_refuse(image: Path) -> bool:
+    """Whether a refusal can be filed by this image's header."""
+    try:
+        as_file(structured_report(Refused.of(_KEEPS_FAILING), [image]), ImplicitVRLittleEndian)
+    except Exception:  # the tries before have told the operator of it
+        return False
+    return True
 
 
 def _by_patient(answer: Answer, images: Sequence[Path]) -> list[Sequence[Path]]:
