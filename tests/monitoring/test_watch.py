@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from cxreport.errors import CxreportError
+from cxreport.monitoring import watch as watching
 from cxreport.monitoring.settings import MonitorSettings
 from cxreport.monitoring.simulation import ROOM, register
 from cxreport.monitoring.watch import update_alerts
@@ -93,3 +94,11 @@ def test_alerts_from_a_newer_version_are_a_clear_error(site, watch):
     site.workspace.private("alerts.json").write_text('{"format": 99}')
     with pytest.raises(CxreportError, match="newer cxreport"):
         watch()
+
+
+def test_new_drift_is_returned_although_the_report_cannot_be_published(site, watch):
+    watch(50, darker=40)
+    site.serve(site.studies(200).query("device == @ROOM").eval("brightness = brightness - 40"), version=2)
+    (site.workspace.reports / "monitor.html").mkdir(parents=True)
+    result = watching.watch(site.workspace, site.settings)
+    assert result.drift_opened and "could not be published" in str(result)

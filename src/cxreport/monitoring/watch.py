@@ -43,7 +43,10 @@ class Round(BaseModel):
 def watch(workspace: Workspace, settings: MonitorSettings) -> Round:
     webhook = os.environ.get(WEBHOOK_VARIABLE) or settings.webhook
     check, result = update_alerts(workspace, settings, webhook, datetime.now(UTC))
-    publish(workspace, check, settings)
+    try:
+        publish(workspace, check, settings)
+    except Exception as error:  # an alert opens once, so a retry would not find it new
+        result.verdict.message += f" The report could not be published ({type(error).__name__}: {error})."
     return result
 
 
