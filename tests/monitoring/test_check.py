@@ -66,6 +66,18 @@ def test_a_new_version_that_refuses_everything_is_drift_although_it_has_no_draft
     )
 
 
+@pytest.mark.parametrize(
+    ("rounds", "refused", "status", "drifted"),
+    [(1, 60, "ok", []), (1, 61, "drift", ["outcome"]), (20, 30, "drift", ["outcome"])],
+)
+def test_over_half_refused_is_never_ok_even_from_the_first_day(site, rounds, refused, status, drifted):
+    for _ in range(rounds):
+        site.serve(site.studies(refused), status="refused", reason="blank", signals={})
+        site.serve(site.studies(60 // rounds))
+    verdict = site.verdict()
+    assert (verdict.status, verdict.drifted) == (status, drifted)
+
+
 def test_slow_answers_and_heavier_edits_are_drift_from_the_sites_first_traffic(site):
     first = site.serve(site.studies(300), seconds=0.3)
     later = site.serve(site.studies(60), seconds=11)

@@ -183,4 +183,10 @@ def _judge(verdict: Verdict, traffic: Traffic, settings: MonitorSettings) -> Che
                 summary.mean = float(comparison.window[name].mean())
                 summary.reference_mean = float(comparison.reference[name].mean())
     verdict.drifted = [name for name in verdict.signals if p_values[name] <= settings.false_alarm_rate]
+    # The test cannot see this if the log's first rows were as bad, or are all that there is.
+    requests = traffic.requests.window
+    if (refused := int((requests["outcome"] != "drafted").sum())) > len(requests) / 2:
+        verdict.status = "drift"
+        verdict.drifted = list(dict.fromkeys([*verdict.drifted, "outcome"]))
+        verdict.message += f" Most studies are refused: {refused:,} of the last {len(requests):,}."
     return Check(verdict, traffic, alarms)
