@@ -102,3 +102,12 @@ def test_new_drift_is_returned_although_the_report_cannot_be_published(site, wat
     (site.workspace.reports / "monitor.html").mkdir(parents=True)
     result = watching.watch(site.workspace, site.settings)
     assert result.drift_opened and "could not be published" in str(result)
+
+
+def test_an_alert_stays_open_while_a_new_version_has_too_few_drafts_to_test(site, watch):
+    watch(300, darker=40)
+    [alert] = watch(50, darker=40).opened
+    version = register(site.workspace, site.studies(20))
+    site.serve(site.studies(60), version=version, status="refused", reason="blank", signals={})
+    result = watch()
+    assert (result.verdict.drifted, result.cleared, result.open) == (["outcome"], [], [alert])

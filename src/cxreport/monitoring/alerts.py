@@ -1,6 +1,6 @@
 """Turns the alarms of successive checks into alerts, each of which opens once and clears once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -65,14 +65,24 @@ class Alerts(BaseModel):
     def save(self, file: Path) -> None:
         atomic.write_text(file, self.model_dump_json(indent=2))
 
-    def advance(self, alarms: Sequence[Alarm], until: datetime, new_studies: int, window: int) -> None:
+    def advance(
+        self,
+        alarms: Sequence[Alarm],
+        until: datetime,
+        new_studies: int,
+        window: int,
+        untested: Collection[Family] = (),
+    ) -> None:
         """An alarm opens an alert once later studies show it too. Half a window with no alarm clears it."""
         lasting: dict[tuple[Family, str | None], list[Alarm]] = {}
         for alarm in alarms:
             if alarm.signal in self.suspected and alarm.persists_after(self.suspected[alarm.signal]):
                 lasting.setdefault((alarm.family, alarm.device), []).append(alarm)
         for alert in self.open:
-            alert.quiet_studies = 0 if any(map(alert.covers, alarms)) else alert.quiet_studies + new_studies
+            if any(map(alert.covers, alarms)):
+                alert.quiet_studies = 0
+            elif alert.family not in untested:
+                alert.quiet_studies += new_studies
         self.open = [alert for alert in self.open if alert.quiet_studies < window / 2]
         known = {(alert.family, alert.device) for alert in self.open}
         for (family, device), found in lasting.items():

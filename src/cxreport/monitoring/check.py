@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from cxreport.inference.bundle import Bundle
+from cxreport.inference.signals import Family
 from cxreport.monitoring.alarms import FEWEST_REFERENCE_STUDIES, Alarm, find_alarms
 from cxreport.monitoring.log import PredictionLog, Rows
 from cxreport.monitoring.settings import MOST_ROWS, MonitorSettings
@@ -81,6 +82,12 @@ class Check:
     @property
     def judged(self) -> bool:
         return self.verdict.status in ("ok", "drift")
+
+    @property
+    def untested(self) -> set[Family]:
+        """With too few studies of their own, as after a deploy. That they have no alarm shows nothing."""
+        tested = {WATCHED[name].family for name in self.verdict.signals}
+        return {signal.family for signal in WATCHED.values()} - tested
 
     @property
     def until(self) -> datetime:

@@ -65,7 +65,7 @@ def update_alerts(
         verdict = check.verdict
         alerts.note_silence(verdict.message if verdict.status == "stale" else None)
         if check.judged and new >= settings.fewest_studies:
-            alerts.advance(check.alarms, check.until, new, settings.window)
+            alerts.advance(check.alarms, check.until, new, settings.window, check.untested)
         result = Round(
             verdict=verdict,
             opened=[alert for alert in alerts.open if alert not in before],
