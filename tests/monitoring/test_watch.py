@@ -111,3 +111,17 @@ def test_an_alert_stays_open_while_a_new_version_has_too_few_drafts_to_test(site
     site.serve(site.studies(60), version=version, status="refused", reason="blank", signals={})
     result = watch()
     assert (result.verdict.drifted, result.cleared, result.open) == (["outcome"], [], [alert])
+
+
+def test_a_log_that_cannot_be_read_is_an_error_and_one_alert_until_it_is_mended(site, watch, webhook):
+    watch(1)
+    file = site.workspace.private("predictions.sqlite")
+    sound = file.read_bytes()
+    file.write_bytes(b"no database" * 100)
+    for _ in range(2):
+        with pytest.raises(CxreportError, match="cannot be used"):
+            update_alerts(site.workspace, site.settings, webhook.url, site.now)
+    file.write_bytes(sound)
+    assert watch().open == []
+    failed, mended = webhook.messages
+    assert failed["opened"][0]["family"] == mended["cleared"][0]["family"] == "unchecked"

@@ -22,11 +22,13 @@ _SUBJECTS = {
 }
 _ALARMS_TOLD = 3
 
+Outage = Literal["silence", "unchecked"]
+
 
 class Alert(BaseModel):
     """One for each family of signals and device, since one cause moves many signals."""
 
-    family: Family | Literal["silence"]
+    family: Family | Outage
     device: str | None = None
     text: str
     quiet_studies: int = 0
@@ -38,6 +40,8 @@ class Alert(BaseModel):
     def cleared_text(self) -> str:
         if self.family == "silence":
             return "Cleared: drafts are being made again."
+        if self.family == "unchecked":
+            return "Cleared: the check works again."
         return f"Cleared: the change in {_subject(self.family, self.device)} is no longer seen."
 
 
@@ -94,12 +98,12 @@ class Alerts(BaseModel):
         self.suspected = {alarm.signal: self.suspected.get(alarm.signal, until) for alarm in alarms}
         self.seen_until = until
 
-    def note_silence(self, text: str | None) -> None:
-        """Silence brings no new studies to wait for, so its alert opens and clears at once."""
+    def note(self, outage: Outage, text: str | None) -> None:
+        """An outage brings no new studies to wait for, so its alert opens and clears at once."""
         if text is None:
-            self.open = [alert for alert in self.open if alert.family != "silence"]
-        elif all(alert.family != "silence" for alert in self.open):
-            self.open.append(Alert(family="silence", text=text))
+            self.open = [alert for alert in self.open if alert.family != outage]
+        elif all(alert.family != outage for alert in self.open):
+            self.open.append(Alert(family=outage, text=text))
 
 
 def _subject(family: Family, device: str | None) -> str:

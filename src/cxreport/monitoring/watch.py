@@ -17,6 +17,8 @@ from cxreport.monitoring.settings import WEBHOOK_VARIABLE, MonitorSettings
 from cxreport.workspace import Workspace
 
 _MOST_UNSENT = 100
+# The error itself stays on this machine: it names the database and its user.
+_UNCHECKED = "The check failed, so nothing is being watched. Run `cxreport monitor` to see the cause."
 
 
 class Round(BaseModel):
@@ -34,7 +36,7 @@ class Round(BaseModel):
 
     @property
     def news(self) -> list[str]:
-        return [*(alert.text for alert in self.opened), *(alert.cleared_text for alert in self.cleared)]
+        return _news(self.opened, self.cleared)
 
     def __str__(self) -> str:
         return "\n".join([str(self.verdict), *self.news, f"Open alerts: {len(self.open)}."])
@@ -56,31 +58,39 @@ def update_alerts(
     """It may run at any rate, also twice at once: only new studies move an alert."""
     file = workspace.private("alerts.json")
     monitor = Monitor.of(workspace, settings)
-    with FileLock(file.with_suffix(".lock")):
-        alerts = Alerts.load(file)
-        before = list(alerts.open)
-        new = monitor.log.count(Rows(after=alerts.seen_until)) if alerts.seen_until else settings.window
-        # At a busy site the window widens, so that no study falls between two rounds.
-        check = monitor.check(window=max(new, settings.window), now=now)
-        verdict = check.verdict
-        alerts.note_silence(verdict.message if verdict.status == "stale" else None)
-        if check.judged and new >= settings.fewest_studies:
-            alerts.advance(check.alarms, check.until, new, settings.window, check.untested)
-        result = Round(
-            verdict=verdict,
-            opened=[alert for alert in alerts.open if alert not in before],
-            cleared=[alert for alert in before if alert not in alerts.open],
-            open=alerts.open,
-            undelivered=0,
-        )
-        if webhook and result.news:
-            alerts.unsent = [*alerts.unsent, _message(result, now)][-_MOST_UNSENT:]
+
+    def announce(version: int | None) -> tuple[list[Alert], list[Alert]]:
+        """Saves and sends what has opened and cleared."""
+        opened = [alert for alert in alerts.open if alert not in before]
+        cleared = [alert for alert in before if alert not in alerts.open]
+        if webhook and (opened or cleared):
+            alerts.unsent = [*alerts.unsent, _message(opened, cleared, version, now)][-_MOST_UNSENT:]
         alerts.save(file)
         while webhook and alerts.unsent and _deliver(alerts.unsent[0], webhook):
             del alerts.unsent[0]
             alerts.save(file)
-        result.undelivered = len(alerts.unsent)
-    return check, result
+        return opened, cleared
+
+    with FileLock(file.with_suffix(".lock")):
+        alerts = Alerts.load(file)
+        before = list(alerts.open)
+        try:
+            new = monitor.log.count(Rows(after=alerts.seen_until)) if alerts.seen_until else settings.window
+            # At a busy site the window widens, so that no study falls between two rounds.
+            check = monitor.check(window=max(new, settings.window), now=now)
+        except Exception:
+            alerts.note("unchecked", _UNCHECKED)
+            announce(None)
+            raise
+        verdict = check.verdict
+        alerts.note("unchecked", None)
+        alerts.note("silence", verdict.message if verdict.status == "stale" else None)
+        if check.judged and new >= settings.fewest_studies:
+            alerts.advance(check.alarms, check.until, new, settings.window, check.untested)
+        opened, cleared = announce(verdict.version)
+    return check, Round(
+        verdict=verdict, opened=opened, cleared=cleared, open=alerts.open, undelivered=len(alerts.unsent)
+    )
 
 
 def publish(workspace: Workspace, check: Check, settings: MonitorSettings, dashboard: bool = True) -> None:
@@ -98,13 +108,18 @@ def publish(workspace: Workspace, check: Check, settings: MonitorSettings, dashb
             Dashboard(workspace.private("dashboard")).add(report)
 
 
-def _message(result: Round, now: datetime) -> str:
+def _news(opened: list[Alert], cleared: list[Alert]) -> list[str]:
+    return [*(alert.text for alert in opened), *(alert.cleared_text for alert in cleared)]
+
+
+def _message(opened: list[Alert], cleared: list[Alert], version: int | None, now: datetime) -> str:
     """Chat services show `text`, and pass over the rest."""
-    changes = result.model_dump(
-        include={name: {"__all__": {"family", "device", "text"}} for name in ("opened", "cleared")}
-    )
-    text = "\n".join([f"cxreport, version {result.verdict.version}:", *result.news])
-    return json.dumps({"text": text, "time": now.isoformat(), "version": result.verdict.version, **changes})
+    changes = {
+        name: [alert.model_dump(include={"family", "device", "text"}) for alert in alerts]
+        for name, alerts in [("opened", opened), ("cleared", cleared)]
+    }
+    text = "\n".join([f"cxreport, version {version}:" if version else "cxreport:", *_news(opened, cleared)])
+    return json.dumps({"text": text, "time": now.isoformat(), "version": version, **changes})
 
 
 def _deliver(message: str, webhook: str) -> bool:
