@@ -145,7 +145,7 @@ models:
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
-    # With top_k, it shapes the variants. The single best report uses neither.
+    # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
     top_k: 10
     # The findings get one more sentence while that is likelier than this. Lower gives longer drafts.
@@ -205,7 +205,7 @@ models:
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
-    # With top_k, it shapes the variants. The single best report uses neither.
+    # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
     top_k: 10
     # The findings get one more sentence while that is likelier than this. Lower gives longer drafts.
@@ -267,7 +267,7 @@ models:
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
-    # With top_k, it shapes the variants. The single best report uses neither.
+    # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
     top_k: 10
     beam: 3
@@ -311,7 +311,7 @@ models:
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
-    # With top_k, it shapes the variants. The single best report uses neither.
+    # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
     top_k: 10
     beam: 3

@@ -24,6 +24,14 @@ def workspace(trained_workspace, tmp_path):
     return shutil.copytree(trained_workspace, tmp_path / "copy", symlinks=True)
 
 
+@pytest.fixture(scope="module")
+def settled(trained_workspace, tmp_path_factory):
+    """In a copy the phantoms have new paths, which ingest must look at once."""
+    folder = shutil.copytree(trained_workspace, tmp_path_factory.mktemp("settled") / "copy", symlinks=True)
+    assert stages_run(dvc("repro", cwd=folder)) == {"scan", "ingest", "drafted", "promote"}
+    return folder
+
+
 def stages_run(result):
     return set(re.findall(r"Running stage '(.+)'", result.stdout + result.stderr))
 
@@ -32,25 +40,25 @@ def history(folder):
     return Registry(Workspace(folder).private("registry")).history.events()
 
 
-def test_a_run_ends_with_an_unforced_champion_and_a_second_one_recomputes_nothing(workspace):
-    before = history(workspace)
+def test_a_run_ends_with_an_unforced_champion_and_a_second_one_recomputes_nothing(settled):
+    before = history(settled)
     assert "promoted" in {event.action for event in before}
     unactivated = os.environ | {"PATH": os.defpath}
-    assert stages_run(dvc("repro", cwd=workspace, env=unactivated)) == {"scan", "drafted", "promote"}
-    assert history(workspace) == before
+    assert stages_run(dvc("repro", cwd=settled, env=unactivated)) == {"scan", "drafted", "promote"}
+    assert history(settled) == before
 
-    metrics = json.loads(dvc("metrics", "show", "--json", cwd=workspace).stdout)[""]["data"]
+    metrics = json.loads(dvc("metrics", "show", "--json", cwd=settled).stdout)[""]["data"]
     scores = metrics["reports/metrics.json"]["data"]
     assert {"vti", "orthogonal", "grounded", "grounded_served", "constant"} <= set(scores)
     assert scores["grounded"]["test"]["micro_f1"] > scores["grounded_shuffled"]["test"]["micro_f1"] + 0.3
 
 
-def test_an_experiment_on_one_model_reruns_only_what_follows_it_and_promotes_nothing(workspace):
-    before = history(workspace)
-    result = dvc("exp", "run", "--set-param", "models.grounded.length=0.6", cwd=workspace)
+def test_an_experiment_on_one_model_reruns_only_what_follows_it_and_promotes_nothing(settled):
+    before = history(settled)
+    result = dvc("exp", "run", "--set-param", "models.grounded.length=0.6", cwd=settled)
     own = {f"{stage}@grounded" for stage in ("train", "evaluate", "package")}
     assert stages_run(result) == own | {"scan", "drafted", "report", "promote"}
-    assert history(workspace) == before
+    assert history(settled) == before
 
 
 def test_no_draft_depends_on_the_test_splits_references(workspace):

@@ -26,7 +26,7 @@ class NetworkSettings(Settings):
     sentence_words: PositiveInt = 28
     """The most words in a draft's sentence."""
     temperature: PositiveFloat = 0.7
-    """With top_k, it shapes the variants. The single best report uses neither."""
+    """With top_k, it shapes the variants, and the samples behind vti's single best report."""
     top_k: PositiveInt = 10
 
 

@@ -29,7 +29,7 @@ models:
     cue_weight: 0
     feature_dropout: 0
     remind: false
-    # The paper leaves these open. They follow its authors' settings where those are known.
+    # The paper leaves these open.
     topic_size: 256
     layers: 2
     beta: 1
