@@ -1,6 +1,7 @@
 """The labeler's agreement with CheXbert and with MeSH codes on IU X-ray, and its speed.
 
 python benchmarks/labeler.py DATA [train|validation]
+python benchmarks/labeler.py DATA reports/drafts/MODEL.csv   # a model's drafts, against the MeSH codes
 
 DATA holds iu-xray/indiana_reports.csv, and r2gen-annotation.json and chexbert-labels.csv in iu-xray-extras/.
 Tune on train. No report is printed, so scoring validation gives nothing away.
@@ -78,10 +79,22 @@ def against_chexbert(reports: pd.DataFrame, chexbert: pd.DataFrame) -> None:
     print("With it:", agreement(chexbert, ours, list(ABNORMAL)))
 
 
-def against_mesh(reports: pd.DataFrame, chexbert: pd.DataFrame, data: Path) -> None:
+def coded(ids: pd.Series, data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The collection's rows for R2Gen's ids, and the findings that their MeSH codes name."""
     studies = pd.read_csv(data / "iu-xray/indiana_reports.csv", index_col="uid").fillna("")
-    studies = studies.loc[reports["id"].str.extract(r"CXR(\d+)")[0].astype(int)]
-    codes = pd.DataFrame({finding: studies["MeSH"].str.contains(terms) for finding, terms in MESH.items()})
+    studies = studies.loc[ids.str.extract(r"CXR(\d+)")[0].astype(int)]
+    return studies, pd.DataFrame({name: studies["MeSH"].str.contains(terms) for name, terms in MESH.items()})
+
+
+def drafts_against_mesh(file: Path, data: Path) -> None:
+    drafts = pd.read_csv(file).fillna("")
+    _, codes = coded(drafts["id"], data)
+    ours, shared = named(drafts["generated"]), [finding for finding in MESH if finding in ABNORMAL]
+    print(f"{per_finding(codes, ours)}\nCheXpert's findings:", agreement(codes, ours, shared))
+
+
+def against_mesh(reports: pd.DataFrame, chexbert: pd.DataFrame, data: Path) -> None:
+    studies, codes = coded(reports["id"], data)
     ours = named(studies["findings"] + "\n\n" + studies["impression"])
     shared = [finding for finding in MESH if finding in ABNORMAL]
     print(f"\nAgainst MeSH, from findings and impression\n{per_finding(codes, ours)}")
@@ -108,6 +121,9 @@ def speed(reports: pd.DataFrame) -> None:
 
 
 def main(data: Path, split: str) -> None:
+    if split.endswith(".csv"):
+        drafts_against_mesh(Path(split), data)
+        return
     annotation = json.loads((data / "iu-xray-extras/r2gen-annotation.json").read_text("utf-8"))
     reports = pd.DataFrame(annotation[{"train": "train", "validation": "val"}[split]])
     labels = pd.read_csv(data / "iu-xray-extras/chexbert-labels.csv", index_col="id")
