@@ -101,6 +101,7 @@ def test_a_planted_identity_reaches_no_output_log_commit_or_remote(tmp_path):
 
     assert canaries_in((folder / ".cxreport" / "rejected.csv").read_bytes())
     assert leaks(folder) == leaks(remote) == {}
+    assert {(folder / name).stat().st_mode & 0o777 for name in ("work", "reports", ".dvc/cache")} == {0o700}
     served = {key: value for key, value in json.loads(draft.stdout).items() if key != "source"}
     assert not canaries_in(f"{run.stdout}{run.stderr}{draft.stderr}{served}".encode() + commits)
 

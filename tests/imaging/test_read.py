@@ -318,3 +318,10 @@ def test_a_real_dicom_looks_like_the_jpeg_that_a_data_set_would_make_of_it(real_
     direct, by_jpeg = (read(source, rendering, 256).pixels.astype(int) for source in (file, published))
     print(rendering, np.abs(direct - by_jpeg).mean())
     assert np.abs(direct - by_jpeg).mean() < 2
+
+
+def test_a_picture_that_exif_turns_has_the_proportions_that_a_viewer_shows():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright = read_radiograph(raster(GREY[:20, :40], "JPEG", exif=exif), PixelRecipe(), Limits())
+    assert (upright.rows, upright.columns) == (40, 20)

@@ -59,7 +59,10 @@ def _read_dicom(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiog
 def _read_raster(stream: BinaryIO, recipe: PixelRecipe, limits: Limits) -> Radiograph:
     image = raster.parse(stream)
     tags, (columns, rows) = raster.tags_of(image), image.size  # before decoding reduces it
-    stored = Stored(raster.decode(image, stream, recipe.size, limits))
+    codes = raster.decode(image, stream, recipe.size, limits)
+    if (codes.shape[0] - codes.shape[1]) * (rows - columns) < 0:  # EXIF has turned it
+        rows, columns = columns, rows
+    stored = Stored(codes)
     return Radiograph(render(stored, stored.identity(), recipe), tags, rows, columns)
 
 

@@ -9,6 +9,10 @@ from cxreport.workspace import Workspace
 
 
 def run(workspace: Workspace, params: Params) -> None:
+    # DVC leaves its files readable by all, and a workspace need not be a private folder: the checkout is not.
+    for patient_level in (workspace.root / "work", workspace.reports, workspace.home / ".dvc" / "cache"):
+        patient_level.mkdir(parents=True, exist_ok=True)
+        patient_level.chmod(0o700)
     listing.run(workspace, params)
     folder = workspace.output("code")
     folder.mkdir(parents=True, exist_ok=True)
