@@ -155,7 +155,7 @@ SIGNALS: dict[str, Signal] = {
     "embedding_distance": _of(
         "inputs",
         "The image's distance from the training images is {}",
-        lambda seen: np.linalg.norm(seen.embedding),
+        lambda seen: float(np.linalg.norm(seen.embedding)),
     ),
     **{
         f"embedding_{axis}": _of(
