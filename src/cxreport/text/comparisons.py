@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from cxreport.text.labeler_phrases import Phrases, word_list
+from cxreport.text.labeler.phrases import Phrases
+from cxreport.text.word_lists import word_table
 
 
 def compares(sentence: str) -> bool:
@@ -11,5 +12,5 @@ def compares(sentence: str) -> bool:
 
 @cache
 def _phrases() -> Phrases[bool]:
-    words = word_list("comparisons")
+    words = word_table("comparisons")
     return Phrases([(True, words["comparing"]), (False, words["lookalikes"])])

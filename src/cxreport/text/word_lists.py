@@ -1,4 +1,4 @@
-"""The word lists in text/words: one entry a line, with # for a comment."""
+"""Reads the word lists in text/words."""
 
 import tomllib
 from importlib.resources import files
@@ -8,6 +8,7 @@ _FOLDER = files("cxreport.text") / "words"
 
 
 def word_list(name: str) -> list[str]:
+    """One entry a line, with # for a comment."""
     lines = (_FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return [entry for line in lines if (entry := line.strip()) and not entry.startswith("#")]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from cxreport.text.findings import Status
-from cxreport.text.labeler_terms import Term, items
+from cxreport.text.labeler.terms import Term, items
 
 _STATUS_OF_CUE = {
     "negation": Status.ABSENT,

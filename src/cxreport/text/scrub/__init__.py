@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from cxreport.text.lexicon import MASK, WORD, describes_film, is_ordinary
-from cxreport.text.names import mask_known, mask_unknown
-from cxreport.text.numerals import mask_numerals
+from cxreport.text.scrub.names import mask_known, mask_unknown
+from cxreport.text.scrub.numerals import mask_numerals
 
 _SIGNATURE = (
     r"(?:electronically|digitally)\s(?:co)?(?:signed|verified|approved)|signed\s?:|signature\b"

@@ -1,9 +1,7 @@
 """Finds the phrases of a word list in a text, in one pass."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 from itertools import product
 from typing import Any, Generic, TypeVar
 
@@ -13,10 +11,6 @@ T = TypeVar("T")
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|[.,;:!?/]")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _MEANING = ""  # the key under which a node of the tree holds the meaning of the phrase that ends there
-
-
-def word_list(name: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "labeler_words" / f"{name}.toml").read_text("utf-8"))
 
 
 def spellings(pattern: str) -> Iterator[str]:

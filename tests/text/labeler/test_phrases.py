@@ -1,6 +1,6 @@
 import pytest
 
-from cxreport.text.labeler_phrases import Phrases, spellings
+from cxreport.text.labeler.phrases import Phrases, spellings
 
 
 def test_braces_expand_as_in_a_shell():

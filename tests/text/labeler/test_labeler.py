@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from cxreport.text.findings import ABNORMAL, FINDINGS, OTHER_FINDINGS, Status
 from cxreport.text.labeler import blanket_negatives, label, mentions, positives
-from cxreport.text.labeler_phrases import word_list
+from cxreport.text.word_lists import word_table
 
 NAMES = {
     "mediastinum": "Enlarged Cardiomediastinum",
@@ -271,8 +271,8 @@ def test_positives_follow_the_policy_for_doubt():
 
 
 def test_the_word_lists_name_only_known_findings_structures_and_qualities():
-    anatomy, meanings = word_list("anatomy"), word_list("meanings")
-    named = set(word_list("findings")["finding"]) - {"unlisted", *meanings["compound"]}
+    anatomy, meanings = word_table("labeler/anatomy"), word_table("labeler/meanings")
+    named = set(word_table("labeler/findings")["finding"]) - {"unlisted", *meanings["compound"]}
     for structure, meaning in meanings["structure"].items():
         assert structure in anatomy["structure"]
         when = meaning.pop("when", {})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from cxreport.text.labeler_terms import Term, items
+from cxreport.text.labeler.terms import Term, items
 
 _MOST_WORDS_APART = 14
 _ALSO_OF_FINDINGS = ("large", "increased", "prominent")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from cxreport.text.findings import Status
-from cxreport.text.labeler_phrases import Phrases, word_list
+from cxreport.text.labeler.phrases import Phrases
+from cxreport.text.word_lists import word_table
 
 # Archives wrap their lines, so a line's end closes a statement only where the layout says so.
 _LINE_THAT_CLOSES = re.compile(
@@ -21,7 +22,7 @@ _LEFT_OPEN = re.compile(r"(?:[,:]|(?<!: )\b(?:of|or|and|no|not|without|for))\s*$
 
 @dataclass(slots=True)
 class Term:
-    """`kind` and `name` are the table and the key that list it in labeler_words/."""
+    """`kind` and `name` are the table and the key that list it in words/labeler/."""
 
     kind: str
     name: str
@@ -72,6 +73,6 @@ def _phrases() -> Phrases[tuple[str, str]]:
     return Phrases(
         ((kind, name), patterns)
         for file in ("findings", "anatomy", "grammar")
-        for kind, table in word_list(file).items()
+        for kind, table in word_table(f"labeler/{file}").items()
         for name, patterns in table.items()
     )
