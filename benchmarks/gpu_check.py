@@ -150,7 +150,7 @@ def fit_shared_parts(params: Params, data: TrainingData, folder: Path) -> None:
     keys = {view: [key for study in studies for key in study.images if key.endswith(view)] for view in VIEWS}
     films = {view: Films(data.store.get(some), features.get(some)) for view, some in keys.items()}
     embeddings = np.stack([embedding(features.get(study.images)) for study in studies])
-    encode = partial(encode_pixels, encoder.to(best_device()))
+    encode = partial(encode_pixels, encoder.frozen_on(best_device()))
     fit_screen(films, embeddings, np.full(len(studies), 50.0), encode, params.screen).save(
         shared / SCREEN_FILE
     )

@@ -53,7 +53,7 @@ def png(pixels: np.ndarray) -> bytes:
 def main(data: Path, half: str) -> None:
     workspace = Workspace.here()
     screen, recipe = Screen.load(screen_file(workspace)), PixelRecipe(**ingest.summary(workspace)["pixels"])
-    encoder = partial(encode_pixels, Encoder.load(encode.encoder_file(workspace)))
+    encoder = partial(encode_pixels, Encoder.load(encode.encoder_file(workspace)).frozen_on("cpu"))
 
     def show(name: str, images: Iterable[Path | bytes]) -> None:
         counts: Counter[str] = Counter()

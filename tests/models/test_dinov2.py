@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -8,25 +6,35 @@ from cxreport.models.dinov2 import ARCHITECTURE, Dinov2
 from cxreport.models.encoder import Encoder
 from cxreport.models.encoder_settings import EncoderSettings
 
+PIXELS = np.random.default_rng(0).integers(256, size=(2, 64, 64), dtype=np.uint8)
+
 
 @pytest.fixture(scope="module")
 def plain():
     """timm's network. Its blocks start scaled to nothing and its biases at zero, so all is redrawn."""
-    encoder = Encoder.create(EncoderSettings(pretrained=False, size=56, transformer_blocks=2))
+    encoder = Encoder.create(
+        EncoderSettings(pretrained=False, size=56, transformer_blocks=2, precision="float32")
+    )
     generator = torch.Generator().manual_seed(0)
     for weight in encoder.parameters():
         weight.data.normal_(std=0.05 if weight.ndim > 1 else 1, generator=generator)
     return encoder
 
 
-@pytest.mark.parametrize("precision", ["float32", "auto"])
-def test_it_gives_the_same_bits_as_timm(precision, tmp_path, plain):
-    plain.blueprint = replace(plain.blueprint, precision=precision)
+def test_in_float32_it_gives_the_same_bits_as_timm(tmp_path, plain):
     plain.save(tmp_path / "encoder")
-    loaded = Encoder.load(tmp_path / "encoder")
-    pixels = np.random.default_rng(0).integers(256, size=(2, 64, 64), dtype=np.uint8)
-    assert isinstance(loaded.network, Dinov2)
-    assert np.array_equal(loaded.features(pixels), plain.features(pixels))
+    fast = Encoder.load(tmp_path / "encoder").frozen_on("cpu")
+    assert isinstance(fast.network, Dinov2)
+    assert np.array_equal(fast.features(PIXELS), plain.features(PIXELS))
+
+
+def test_in_bfloat16_it_strays_from_float32_no_further_than_timm_does(tmp_path, plain, monkeypatch):
+    exact = plain.features(PIXELS).astype(np.float32)
+    monkeypatch.setattr(Encoder, "_in_bfloat16", True)
+    plain.save(tmp_path / "encoder")
+    fast = Encoder.load(tmp_path / "encoder").frozen_on("cpu")
+    ours, timms = (np.linalg.norm(encoder.features(PIXELS) - exact) for encoder in (fast, plain))
+    assert 0 < ours < 1.1 * timms
 
 
 def test_it_can_still_be_fine_tuned(tmp_path, plain):

@@ -140,7 +140,7 @@ def test_mixed_precision_gives_nearly_the_same_loss(name, data):
 
 def test_fine_tuning_changes_the_last_block_alone_and_saves_the_encoder(tmp_path):
     saved = run_job(tmp_path, fine_tune=1)
-    before = Encoder.load(tmp_path / "shared").state_dict()
+    before = Encoder.load(tmp_path / "shared").frozen_on("cpu").state_dict()
     changed = [
         key for key, value in saved.encoder.state_dict().items() if not torch.equal(value, before[key])
     ]

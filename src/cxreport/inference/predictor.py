@@ -152,7 +152,7 @@ class Predictor:
     def _shared_encoder(self) -> Encoder:
         if self.saved.frozen_encoder:
             return self.saved.encoder
-        return Encoder.load(self.shared_encoder_file).to(self.saved.device)
+        return Encoder.load(self.shared_encoder_file).frozen_on(self.saved.device)
 
     def _see(self, shared: Encoder, own_encoder: Encoder, study: Study) -> Seen | Refused:
         try:

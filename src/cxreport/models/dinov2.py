@@ -1,6 +1,7 @@
 """The default encoder's forward pass without timm, whose import is half of a cold `cxreport predict`.
 
-It reads timm's weights under timm's names, and gives the same bits. Shapes: N images, T tokens, D width.
+It reads timm's weights under timm's names, and in float32 gives the same bits.
+Shapes: N images, H heads, T tokens, D width.
 """
 
 from typing import Any, Self
@@ -49,10 +50,19 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         heads = self.attn["qkv"](self.norm1(tokens)).unflatten(2, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+        attended = _attend(*heads).transpose(1, 2).flatten(2)
         tokens = tokens + self.attn["proj"](attended) * self.ls1["gamma"]
         hidden = F.gelu(self.mlp["fc1"](self.norm2(tokens)))
         return tokens + self.mlp["fc2"](hidden) * self.ls2["gamma"]
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Each is [N, H, T, D / H]. In bfloat16 on a CPU, plain products take half the fused kernel's time."""
+    if not (queries.is_cpu and queries.dtype == torch.bfloat16):
+        return F.scaled_dot_product_attention(queries, keys, values)
+    # The softmax ignores what all keys share. Without that part, the scores are small enough for bfloat16.
+    keys = keys - keys.mean(dim=2, keepdim=True)
+    return (queries * queries.size(-1) ** -0.5 @ keys.mT).softmax(dim=-1) @ values
 
 
 def _norm() -> nn.LayerNorm:

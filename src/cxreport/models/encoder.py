@@ -95,6 +95,15 @@ class Encoder(nn.Module):
         encoder.load_state_dict(load_file(file))
         return encoder
 
+    def frozen_on(self, device: torch.device | str) -> Self:
+        """For `features` alone: the weights that autocast would round for each image are rounded now."""
+        self.to(device).requires_grad_(False)
+        if self._in_bfloat16:
+            for layer in self.modules():
+                if isinstance(layer, nn.Linear | nn.Conv2d):
+                    layer.bfloat16()
+        return self
+
     def save(self, file: Path) -> None:
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         save_file(weights, file, {"blueprint": json.dumps({"format": FORMAT, **asdict(self.blueprint)})})
@@ -111,8 +120,7 @@ class Encoder(nn.Module):
     def features(self, pixels: np.ndarray) -> np.ndarray:
         """uint8 [N, H, W] -> float16 [N, K, D]. Training stores these, and serving computes them anew."""
         device = self.mean.device
-        reduced = self.blueprint.precision == "auto" and _has_bfloat16(device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._in_bfloat16):
             features = self(torch.tensor(pixels, device=device)).half()
         if not features.isfinite().all():
             raise CxreportError(
@@ -142,16 +150,18 @@ class Encoder(nn.Module):
             for parameter in group:
                 parameter.requires_grad_(True)
 
+    @property
+    def _in_bfloat16(self) -> bool:
+        """Only where the hardware has it. Emulated, it is far slower than float32."""
+        if self.blueprint.precision == "float32":
+            return False
+        if self.mean.is_cuda:
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cpu._is_avx512_bf16_supported()
+
 
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is far slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _feature_map(network: Any, images: Tensor) -> Tensor:

@@ -51,7 +51,7 @@ def _encode_shard(encoder_file: Path, images: ArrayStore, features: ArrayStore, 
 @lru_cache(maxsize=1)
 def _loaded(encoder_file: Path, recipe: str) -> Encoder:
     """`recipe` is part of the cache's key, since a Dask worker outlives the weights in the file."""
-    return Encoder.load(encoder_file).to(best_device())
+    return Encoder.load(encoder_file).frozen_on(best_device())
 
 
 def encode_pixels(encoder: Encoder, pixels: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ class SavedModel:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder.load(self.encoder_file).to(self.device).requires_grad_(False)
+        return Encoder.load(self.encoder_file).frozen_on(self.device)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

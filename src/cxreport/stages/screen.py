@@ -36,7 +36,7 @@ def run(workspace: Workspace, params: Params) -> None:
         films,
         encode.embeddings(workspace).loc[by_patient].to_numpy(),
         training["age"].to_numpy(float),
-        partial(encode_pixels, Encoder.load(encode.encoder_file(workspace)).to(best_device())),
+        partial(encode_pixels, Encoder.load(encode.encoder_file(workspace)).frozen_on(best_device())),
         params.screen,
     )
     folder = workspace.output("screen")
