@@ -16,3 +16,9 @@ class Refusal(CxreportError):
 
     def __str__(self) -> str:
         return self.message
+
+
+def check_format(stored: object, version: int, newest_known: int) -> None:
+    """Every stored format carries a version. `stored` names the file or folder."""
+    if version > newest_known:
+        raise CxreportError(f"{stored} was written by a newer cxreport. Upgrade this one.")

@@ -18,7 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from cxreport import atomic
 from cxreport.data import journal
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.imaging.settings import PixelRecipe
 
 FORMAT = 1
@@ -39,8 +39,8 @@ class ArrayStore:
         self._rows: dict[str, tuple[Path, int]] = {}  # key -> shard, offset in it
         self._indexed: set[Path] = set()
         self._description = self.folder / "store.json"
-        if self._description.exists() and json.loads(self._description.read_bytes())["format"] > FORMAT:
-            raise CxreportError(f"A newer cxreport wrote the store {self.folder}. Upgrade, or delete it.")
+        if self._description.exists():
+            check_format(self.folder, json.loads(self._description.read_bytes())["format"], FORMAT)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), (self.root, self.recipe, self.shape, self.dtype)

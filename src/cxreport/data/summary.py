@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from cxreport import atomic
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.imaging.settings import PixelRecipe
 
 FORMAT = 1  # of the summary and the tables beside it
@@ -35,8 +35,7 @@ class Summary(BaseModel):
         if not path.exists():
             raise CxreportError("No data has been ingested in this workspace. Run `cxreport run` first.")
         values = json.loads(path.read_bytes())
-        if values["format"] > FORMAT:
-            raise CxreportError(f"A newer cxreport wrote {folder}. Upgrade, or ingest the data again.")
+        check_format(folder, values["format"], FORMAT)
         return cls.model_validate(values)
 
     def save(self, folder: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Self
 from safetensors import SafetensorError
 from safetensors import numpy as arrays
 
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.evaluation.clinical import Labels
 from cxreport.evaluation.protocol import Protocol
 
@@ -46,8 +46,7 @@ class Evidence:
     def load(cls, folder: Path) -> Self:
         try:
             document = json.loads((folder / _TEXTS).read_bytes())
-            if document.pop("format") > FORMAT:
-                raise CxreportError(f"The evidence in {folder} is from a newer cxreport. Upgrade cxreport.")
+            check_format(folder, document.pop("format"), FORMAT)
             protocol = Protocol(**document.pop("protocol"))
             return cls(**document, protocol=protocol, labels=arrays.load((folder / _LABELS).read_bytes()))
         except (FileNotFoundError, KeyError, TypeError, ValueError, SafetensorError) as error:

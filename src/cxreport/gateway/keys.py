@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from cxreport import atomic
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 
 FORMAT = 1
 KEY_VARIABLE = "CXREPORT_API_KEY"
@@ -47,8 +47,7 @@ class Keys:
             raise CxreportError(
                 f"{self._file} is damaged. Restore it, or delete it and add new keys."
             ) from error
-        if stored.format > FORMAT:
-            raise CxreportError(f"{self._file} comes from a newer cxreport. Upgrade this one.")
+        check_format(self._file, stored.format, FORMAT)
         return stored.keys
 
     def readable(self) -> bool:

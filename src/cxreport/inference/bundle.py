@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 
 FORMAT = 1
 MANIFEST = "bundle.json"
@@ -55,8 +55,7 @@ class Bundle:
             raise CxreportError(f"{folder} is not a model bundle: it has no {MANIFEST}.")
         try:
             record = json.loads((folder / MANIFEST).read_bytes())
-            if record["format"] > FORMAT:
-                raise CxreportError(f"The bundle {folder} comes from a newer cxreport. Upgrade this one.")
+            check_format(folder, record["format"], FORMAT)
             manifest = Manifest.model_validate(record["manifest"] | {"format": record["format"]})
             if record["checksum"] != _text_checksum(record["manifest"]):
                 raise _damaged(folder, MANIFEST)

@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-from cxreport.errors import CxreportError, Refusal
+from cxreport.errors import Refusal, check_format
 from cxreport.imaging.radiograph import Radiograph, View
 from cxreport.imaging.views import view_of
 from cxreport.inference.screen_tags import NOT_A_CHEST, check_tags, of_image
@@ -81,8 +81,7 @@ class Screen:
     @classmethod
     def load(cls, file: Path) -> Self:
         with safe_open(file, "np") as opened:
-            if int(opened.metadata()["format"]) > FORMAT:
-                raise CxreportError(f"{file} was written by a newer cxreport. Upgrade this one.")
+            check_format(file, int(opened.metadata()["format"]), FORMAT)
         return cls(**load_file(file))
 
     def save(self, file: Path) -> None:

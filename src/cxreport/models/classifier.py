@@ -18,7 +18,7 @@ from scipy.special import expit, logit, softmax
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from cxreport.errors import CxreportError
+from cxreport.errors import check_format
 from cxreport.text.claims import Decision
 from cxreport.text.findings import ABNORMAL, OTHER_FINDINGS, Side
 
@@ -156,8 +156,7 @@ class Classifier:
     @classmethod
     def load(cls, file: Path) -> Self:
         with safe_open(file, "np") as opened:
-            if json.loads(opened.metadata()["classifier"])["format"] > FORMAT:
-                raise CxreportError(f"{file} was written by a newer cxreport. Upgrade this one.")
+            check_format(file, json.loads(opened.metadata()["classifier"])["format"], FORMAT)
         arrays = load_file(file)
         probe = Probe(*(arrays.pop(field.name) for field in fields(Probe)))
         return cls(probe, Calibration(**arrays))

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.models.dinov2 import Dinov2
 from cxreport.models.encoder_settings import EncoderSettings
 
@@ -44,8 +44,7 @@ class Blueprint:
         """Reads only the file's header, and does not import timm, which takes seconds."""
         with safe_open(file, "pt") as opened:
             fields = json.loads(opened.metadata()["blueprint"])
-        if fields.pop("format") > FORMAT:
-            raise CxreportError(f"{file} was written by a newer cxreport. Upgrade this one.")
+        check_format(file, fields.pop("format"), FORMAT)
         return cls(**fields)
 
 

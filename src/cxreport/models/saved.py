@@ -10,7 +10,7 @@ from typing import Self
 import torch
 from safetensors.torch import load_file, save_file
 
-from cxreport.errors import CxreportError
+from cxreport.errors import check_format
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.models.catalog import build_model
 from cxreport.models.contract import ReportModel
@@ -69,8 +69,7 @@ class SavedModel:
     ) -> Self:
         """`encoder_file` is the shared encoder, for a folder that holds none."""
         description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if description["format"] > FORMAT:
-            raise CxreportError(f"The model in {folder} comes from a newer cxreport. Upgrade this one.")
+        check_format(folder, description["format"], FORMAT)
         if encoder_file is None or not description["frozen_encoder"]:
             encoder_file = folder / ENCODER_FILE
         name = description["name"]

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from cxreport import atomic
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.inference.signals import Family
 from cxreport.monitoring.alarms import Alarm
 
@@ -62,8 +62,7 @@ class Alerts(BaseModel):
             alerts = cls.model_validate_json(file.read_bytes()) if file.exists() else cls()
         except ValueError as error:
             raise CxreportError(f"{file} cannot be read. Delete it, and lasting alerts open anew.") from error
-        if alerts.format > FORMAT:
-            raise CxreportError(f"{file} comes from a newer cxreport. Upgrade this one.")
+        check_format(file, alerts.format, FORMAT)
         return alerts
 
     def save(self, file: Path) -> None:

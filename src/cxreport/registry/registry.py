@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from cxreport import atomic
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.inference.bundle import Bundle
 from cxreport.registry.history import Event, History
 
@@ -51,8 +51,8 @@ class Registry:
         self.history = History(root / "history")
         self._lock = FileLock(root / "lock")
         self._format = root / "format"
-        if self._format.exists() and int(self._format.read_text()) > FORMAT:
-            raise CxreportError(f"The registry {root} comes from a newer cxreport. Upgrade this one.")
+        if self._format.exists():
+            check_format(root, int(self._format.read_text()), FORMAT)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

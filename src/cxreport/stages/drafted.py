@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from cxreport import atomic
 from cxreport.console import say
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.params import Params
 from cxreport.workspace import Workspace
 
@@ -56,8 +56,7 @@ def _remembered(record: Path, logged: set[str]) -> set[str]:
         stored: dict[str, Any] = (
             json.loads(record.read_bytes()) if record.exists() else {"format": FORMAT, "accessions": []}
         )
-        if stored["format"] > FORMAT:
-            raise CxreportError(f"{record} comes from a newer cxreport. Upgrade this one.")
+        check_format(record, stored["format"], FORMAT)
         known = logged.union(stored["accessions"])
         if len(known) > len(stored["accessions"]):
             atomic.write_text(record, json.dumps({"format": FORMAT, "accessions": sorted(known)}))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from cxreport.errors import CxreportError
+from cxreport.errors import check_format
 
 PAD, START, END, UNKNOWN = 0, 1, 2, 3
 SPECIAL_WORDS = ("<pad>", "<start>", "<end>", "<unk>")
@@ -52,6 +52,5 @@ class Vocabulary:
     @classmethod
     def load(cls, path: Path) -> Self:
         saved = json.loads(path.read_bytes())
-        if saved["format"] > FORMAT:
-            raise CxreportError(f"{path} was written by a newer cxreport. Upgrade cxreport to read it.")
+        check_format(path, saved["format"], FORMAT)
         return cls(saved["words"])
