@@ -96,11 +96,9 @@ def _bones(canvas: Canvas, cage: Layer) -> Layer:
     clavicle = [(0.045, 0.225), (0.11, 0.2), (0.19, 0.18 + drop), (0.27, 0.15 + drop), (0.39, 0.135 + drop)]
     scapula = [(0.42, 0.2), (0.405, 0.27), (0.385, 0.35), (0.36, 0.42)]
     humerus = [(0.475, 0.2), (0.58, 0.45)]
-    girdle = canvas.strokes(
-        (([(sign * x, y) for x, y in bone], width) for sign in (-1, 1)
-         for bone, width in ((clavicle, 0.026), (scapula, 0.018), (humerus, 0.055))),
-        blur=0.9,
-    )  # fmt: skip
+    left = [(clavicle, 0.026), (scapula, 0.018), (humerus, 0.055)]
+    right = [([(-x, y) for x, y in bone], width) for bone, width in left]
+    girdle = canvas.strokes(right + left, blur=0.9)
     heads = sum(canvas.oval((x, 0.2), (0.05, 0.052)) for x in (-0.465, 0.465))
     return ribs + wall + spine + 0.15 * np.maximum(girdle, heads)
 
@@ -117,7 +115,6 @@ def _pacemaker(canvas: Canvas) -> Layer:
     x, y = canvas.rng.uniform(0.27, 0.31), canvas.rng.uniform(0.27, 0.31)
     lead = [(x, y), (x - 0.04, 0.21), (0.17, 0.195), (0.07, 0.22), (0, 0.28), (-0.03, 0.38), (-0.04, 0.55)]
     lead += [(-0.02, 0.66), (0.04, 0.72), (0.12, 0.73)]
-    case = 0.45 * canvas.oval((x, y), (0.07, 0.06), 0.004) + 0.3 * canvas.oval(
-        (x, y + 0.015), (0.05, 0.03), 0.004
-    )
-    return case + 0.4 * canvas.strokes([(curve(lead), 0.008)], blur=0.4)
+    case = canvas.oval((x, y), (0.07, 0.06), 0.004)
+    battery = canvas.oval((x, y + 0.015), (0.05, 0.03), 0.004)
+    return 0.45 * case + 0.3 * battery + 0.4 * canvas.strokes([(curve(lead), 0.008)], blur=0.4)

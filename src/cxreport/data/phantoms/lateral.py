@@ -22,9 +22,8 @@ def draw(patient: Patient, drawn: Drawn, rng: Generator) -> Layer:
     vessels = canvas.vessels([((0.0, 0.45), (-120, -60, 10, 45, 70, 130, 190))])
     markings = 0.1 * vessels + 0.14 * canvas.oval((0, 0.45), (0.06, 0.08), 0.07) + 0.018 * canvas.mottle(70)
     trachea = canvas.strokes([([(-0.04, 0), (0.005, 0.38)], 0.03)], blur=1.5)
-    picture = (
-        tissue * (1 - air * (0.68 - markings)) + _bones(canvas, across) * (0.5 + 0.5 * air) - 0.07 * trachea
-    )
+    bones = _bones(canvas, across) * (0.5 + 0.5 * air)
+    picture = tissue * (1 - air * (0.68 - markings)) + bones - 0.07 * trachea
     return picture + _pacemaker(canvas) if drawn.pacemaker else picture
 
 
@@ -59,25 +58,16 @@ def _bones(canvas: Canvas, across: Layer) -> Layer:
     level = y / rng.uniform(0.066, 0.074) + rng.random()
     slope = 1.7 * across + 0.5 * across**3
     ribs = (bands(level + slope, 0.3) + 0.6 * bands(level + 0.9 * slope + 0.3, 0.3)) * step(across + 0.4, 0.8)
-    spine = step(0.14 - np.abs(across - 0.68), 0.03) * (
-        0.01 + 0.085 * bands(1.3 * level + 0.4 * across, 0.78)
-    )
+    ribs = 0.045 * ribs * step(1.05 - across, 0.05) * step(0.9 - y, 0.2)
+    vertebrae = bands(1.3 * level + 0.4 * across, 0.78)
+    spine = step(0.14 - np.abs(across - 0.68), 0.03) * (0.01 + 0.085 * vertebrae)
     sternum = step(0.045 - np.abs(across + 1.03), 0.03) * step(0.22 - np.abs(y - 0.44), 0.04)
     behind = step(0.06 - np.abs(across - 1), 0.06)
-    return (
-        0.045 * ribs * step(1.05 - across, 0.05) * step(0.9 - y, 0.2) + spine + 0.14 * sternum + 0.1 * behind
-    )
+    return ribs + spine + 0.14 * sternum + 0.1 * behind
 
 
 def _pacemaker(canvas: Canvas) -> Layer:
-    lead = [
-        (-0.24, 0.28),
-        (-0.17, 0.22),
-        (-0.08, 0.24),
-        (-0.05, 0.35),
-        (-0.06, 0.55),
-        (-0.12, 0.68),
-        (-0.22, 0.71),
-    ]
+    lead = [(-0.24, 0.28), (-0.17, 0.22), (-0.08, 0.24), (-0.05, 0.35)]
+    lead += [(-0.06, 0.55), (-0.12, 0.68), (-0.22, 0.71)]
     case = canvas.oval((-0.255, 0.31), (0.028, 0.065), 0.004, lean=-0.3)
     return 0.55 * case + 0.35 * canvas.strokes([(curve(lead), 0.008)], blur=0.4)

@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
+import numpy as np
 from numpy.random import Generator, default_rng
 from pydicom import Dataset
 
@@ -28,6 +29,7 @@ class PhantomStudy:
 
 
 def phantom_study(seed: int, index: int) -> PhantomStudy:
+    _keep_freed_memory()
     rng = default_rng([seed, _STUDY, index])
     # One study in four is a return visit by the first patient of its group of five.
     number = index - index % 5 if rng.random() < 0.25 else index
@@ -44,12 +46,22 @@ def phantom_study(seed: int, index: int) -> PhantomStudy:
     )
 
 
+def _keep_freed_memory() -> None:
+    """Until glibc has freed a block this large, it gives each layer's memory back to the system.
+
+    Getting that memory again takes a third of the drawing's time. See M_MMAP_THRESHOLD in mallopt(3).
+    """
+    np.empty(16_000_000, np.uint8)
+
+
 def _files(patient: Patient, drawn: Drawn, accession: str, rng: Generator) -> list[bytes]:
     detector = DETECTORS[rng.integers(len(DETECTORS))]
     header = _study_header(patient, accession, rng)
-    views = [("PA", ["L", "F"], frontal.draw), ("LL", ["P", "F"], lateral.draw)]
+    views = [("PA", ["L", "F"], frontal.draw)]
+    if rng.random() < _LATERAL_SHARE:
+        views.append(("LL", ["P", "F"], lateral.draw))
     files = []
-    for number, (position, orientation, draw) in enumerate(views[: 1 + (rng.random() < _LATERAL_SHARE)], 1):
+    for number, (position, orientation, draw) in enumerate(views, 1):
         image = detector.record(draw(patient, drawn, rng), rng)
         image.update(header)
         image.SeriesInstanceUID, image.SOPInstanceUID = _uid(rng), _uid(rng)
