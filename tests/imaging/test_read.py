@@ -4,6 +4,7 @@ import struct
 import tracemalloc
 import warnings
 import zlib
+from contextlib import contextmanager
 
 import imagecodecs
 import numpy as np
@@ -35,6 +36,15 @@ def code_of(source, **limits):
     with pytest.raises(Refusal) as refused:
         read(source, **limits)
     return refused.value.code
+
+
+@contextmanager
+def peak_memory():
+    tracemalloc.start()
+    try:
+        yield lambda: tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def bare(image, **encoding):
@@ -141,6 +151,19 @@ def test_a_large_image_is_squashed_to_a_square_and_keeps_its_size_on_record(save
     radiograph = read(file)
     assert (radiograph.rows, radiograph.columns, read_tags(file).pixel_count) == (1300, 1210, 1300 * 1210)
     assert np.abs(radiograph.pixels.astype(int) - GREY).mean() < 3
+
+
+@pytest.mark.parametrize("syntax", [uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian])
+def test_a_large_file_in_memory_is_read_as_from_disk_with_no_copy_of_its_pixels(syntax, tmp_path):
+    image = dataset(np.kron(DEEP, np.ones((50, 50), np.uint16)), 12, EncapsulatedDocument=bytes(1_100_000))
+    (tmp_path / "file").write_bytes(file := saved(image, syntax))
+    from_disk = read(tmp_path / "file")
+    with peak_memory() as peak:
+        in_memory = read(file)
+        assert peak() < len(image.PixelData)
+    assert (in_memory.pixels == from_disk.pixels).all()
+    assert in_memory.tags == from_disk.tags
+    assert code_of(file[:-100]) == "truncated"
 
 
 def report():
@@ -251,12 +274,9 @@ def vast_runs_in_a_small_header():
 )
 def test_a_small_file_that_unpacks_to_a_vast_one_is_refused_before_the_memory_is_spent(code, make):
     file = make()
-    tracemalloc.start()
-    try:
+    with peak_memory() as peak:
         assert code_of(file, request_megabytes=1) == code
-        assert tracemalloc.get_traced_memory()[1] < 12e6
-    finally:
-        tracemalloc.stop()
+        assert peak() < 12e6
 
 
 @given(st.sampled_from(sorted(ENCODINGS)), st.lists(st.integers(0, 9999), min_size=1, max_size=6))

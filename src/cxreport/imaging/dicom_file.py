@@ -1,5 +1,6 @@
 """Parsing a DICOM file as real devices write it, without a word of it reaching a log."""
 
+import io
 import logging
 import math
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import MutableSequence
 from typing import Any, BinaryIO
 
 from pydicom import Dataset, config, dcmread, filereader, uid
+from pydicom.dataelem import RawDataElement
 
 from cxreport.imaging.refusals import check_bytes, refusal
 from cxreport.settings import Limits
@@ -19,6 +21,7 @@ _SYNTAX_OF_ENCODING = {
     (False, True): uid.ExplicitVRLittleEndian,
     (False, False): uid.ExplicitVRBigEndian,
 }
+_PLAIN_SYNTAXES = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
 _FOR_PROCESSING = (
     uid.DigitalXRayImageStorageForProcessing,
     uid.DigitalMammographyXRayImageStorageForProcessing,
@@ -36,13 +39,17 @@ def parse(stream: BinaryIO, limits: Limits, *, pixels: bool) -> Dataset:
     meta = filereader.read_dataset(stream, False, True, stop_when=lambda tag, *_: tag.group != 2)
     if text(meta, "MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
         raise refusal("not_an_image")
-    if text(meta, "TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+    syntax = text(meta, "TransferSyntaxUID")
+    if syntax == uid.DeflatedExplicitVRLittleEndian:
         _check_inflated_size(stream, limits)
     stream.seek(0)
-    dataset = dcmread(stream, force=True, stop_before_pixels=not pixels)
+    if pixels and isinstance(stream, io.BytesIO) and syntax in _PLAIN_SYNTAXES:
+        dataset = _read_in_place(stream)
+    else:
+        dataset = dcmread(stream, force=True, stop_before_pixels=not pixels)
     if not (has_preamble or meta or "SOPClassUID" in dataset or "Rows" in dataset):
         raise refusal("unsupported_format")
-    if not text(meta, "TransferSyntaxUID"):
+    if not syntax:
         dataset.file_meta.TransferSyntaxUID = uncompressed_syntax(dataset)
     return dataset
 
@@ -96,6 +103,16 @@ def number(dataset: Dataset, keyword: str) -> float | None:
     except (IndexError, TypeError, ValueError):
         return None
     return value if math.isfinite(value) else None
+
+
+def _read_in_place(stream: io.BytesIO) -> Dataset:
+    """Pixel Data over a megabyte becomes a view of the caller's bytes, where pydicom would copy it."""
+    dataset = dcmread(stream, force=True, defer_size="1 MB")
+    raw = dataset.get_item("PixelData", keep_deferred=True)
+    if isinstance(raw, RawDataElement) and raw.value is None:
+        view: Any = memoryview(stream.getvalue())[raw.value_tell : raw.value_tell + raw.length]
+        dataset["PixelData"] = raw._replace(value=view)
+    return dataset
 
 
 def _check_inflated_size(stream: BinaryIO, limits: Limits) -> None:

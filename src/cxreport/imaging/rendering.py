@@ -17,11 +17,11 @@ Table = NDArray[np.float64]
 """A brightness, on any scale, for each code. Padding is NaN."""
 
 _SAMPLE_SIDE = 600
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 128
 
 
 class Stored:
-    """An image as its file holds it: a code for each pixel, and how often each code occurs."""
+    """An image as its file holds it: a code for each pixel, and how often each occurs in an even sample."""
 
     def __init__(self, codes: Codes) -> None:
         self.codes = codes
@@ -58,7 +58,7 @@ def render(stored: Stored, table: Table, recipe: PixelRecipe) -> Picture:
     picture = np.empty(stored.codes.shape, np.uint8)
     for top in range(0, len(picture), _ROWS_AT_ONCE):  # numpy widens indices to 64 bits: keep them in cache
         rows = slice(top, top + _ROWS_AT_ONCE)
-        greys.take(stored.codes[rows], out=picture[rows], mode="clip")
+        greys.take(stored.codes[rows], out=picture[rows], mode="clip")  # "raise" would copy
     square = (recipe.size, recipe.size)
     return np.array(Image.fromarray(picture).resize(square, Image.Resampling.BICUBIC, reducing_gap=2))
 
