@@ -12,9 +12,7 @@ from cxreport.imaging.dicom_file import number, sop_class, text, values
 from cxreport.imaging.radiograph import SYNTHETIC_MANUFACTURER, Tags, View
 
 _FRONTAL = re.compile(r"\b(PA|AP|FRONTAL|POSTERO ?ANTERIOR|ANTERO ?POSTERIOR)\b")
-_LATERAL = re.compile(
-    r"\b(LL|RL|LAT|LATERAL)\b(?! DECUB)"
-)  # a "lateral decubitus" film is shot from the front
+_LATERAL = re.compile(r"\b(LL|RL|LAT|LATERAL)\b(?! DECUB)")  # a decubitus film is shot from the front
 _SEXES: dict[str, Literal["F", "M"]] = {"F": "F", "FEMALE": "F", "M": "M", "MALE": "M"}
 _YEARS_PER_UNIT = {"": 1, "Y": 1, "M": 1 / 12, "W": 7 / 365.25, "D": 1 / 365.25}
 _IDENTIFYING_KEYWORDS = {
@@ -46,7 +44,6 @@ def tags_of(dataset: Dataset) -> Tags:
         birth_date=f"{born:%Y%m%d}" if born else "",
         accession=text(dataset, "AccessionNumber"),
         study_uid=text(dataset, "StudyInstanceUID"),
-        sop_uid=text(dataset, "SOPInstanceUID"),
         study_date=f"{studied:%Y%m%d}" if studied else "",
         age=age,
         identifiers=tuple(dict.fromkeys(_identifiers(dataset))),

@@ -24,7 +24,6 @@ class Tags:
     """YYYYMMDD, or empty."""
     accession: str = field(default="", repr=False)
     study_uid: str = field(default="", repr=False)
-    sop_uid: str = field(default="", repr=False)
     study_date: str = field(default="", repr=False)
     """YYYYMMDD, or empty."""
     age: float | None = field(default=None, repr=False)

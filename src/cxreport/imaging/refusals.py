@@ -4,7 +4,7 @@ from cxreport.errors import Refusal
 from cxreport.settings import Limits
 
 _MESSAGES = {
-    "unreadable_file": "The file cannot be opened. Check that it exists and that you may read it.",
+    "unreadable_file": "The file cannot be opened. Check that it exists, is not a folder, and is readable.",
     "empty_file": "The file is empty. Export the image again.",
     "unsupported_format": "The file is not a DICOM, PNG or JPEG image. Give the radiograph as one of those.",
     "not_an_image": "The DICOM object is a report, an index or the like, not an image. Give the radiograph.",

@@ -18,4 +18,5 @@ class PixelRecipe(Settings):
 
 class PhantomSettings(Settings):
     studies: PositiveInt = 600
+    """How many synthetic studies stand in for the data while data.path is empty."""
     seed: NonNegativeInt = 0

@@ -24,18 +24,20 @@ Grid = NDArray[np.float32]
 
 def view_of(radiograph: Radiograph) -> View:
     """The tag stands unless the picture plainly contradicts it: many units tag both images of a study PA."""
-    score = frontal_score(radiograph.pixels)
+    score = _frontal_score(radiograph.pixels)
     if radiograph.tags.view and _SURELY_LATERAL < score < _SURELY_FRONTAL:
         return radiograph.tags.view
     return "frontal" if score > _BOUNDARY else "lateral"
 
 
-def frontal_score(picture: Picture) -> float:
+def _frontal_score(picture: Picture) -> float:
     """A frontal chest has a lung on each side of a bright column. A lateral has one, and air beside it."""
     small = Image.fromarray(picture).resize((_SIDE, _SIDE), Image.Resampling.BOX)
     # Thin bright things, such as leads, letters and the collimator's edge, would pass for walls.
     small = small.filter(ImageFilter.MinFilter(3)).filter(ImageFilter.MaxFilter(3))
     upright = _two_lungs(small) - _air_beside(np.asarray(small, np.float32))
+    if upright >= _SURELY_FRONTAL:
+        return upright
     # A film on its side is rare, so it needs twice the evidence.
     return max(upright, _two_lungs(small.rotate(90)) / 2, _two_lungs(small.rotate(270)) / 2)
 
