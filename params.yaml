@@ -25,6 +25,7 @@ data:
     scheduler:
 # The synthetic studies that stand in while data.path is empty.
 phantoms:
+  # How many synthetic studies stand in for the data while data.path is empty.
   studies: 600
   seed: 0
 limits:
