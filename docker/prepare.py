@@ -6,13 +6,14 @@ It makes the workspace if there is none, records the settings, and gives Prometh
 import sys
 from pathlib import Path
 
-from cxreport import atomic, params, pipeline
+from cxreport import atomic, params
 from cxreport.gateway.keys import Keys
+from cxreport.new_workspace import make_workspace
 from cxreport.workspace import Workspace
 
 key_file, assignments = Path(sys.argv[1]), sys.argv[2:]
 if not Path("dvc.yaml").exists():
-    pipeline.make_workspace(Path.cwd())
+    make_workspace(Path.cwd())
 workspace = Workspace.here()
 
 settings = params.load(workspace.params_file)

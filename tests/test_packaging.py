@@ -10,7 +10,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from cxreport.pipeline import WORKSPACE_FILES
+from cxreport.new_workspace import WORKSPACE_FILES
 
 CHECKOUT = Path(__file__).parents[1]
 PACKAGE = CHECKOUT / "src" / "cxreport"

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from cxreport.cli.main import app
 from cxreport.errors import CxreportError
-from cxreport.pipeline import make_workspace
+from cxreport.new_workspace import make_workspace
 
 
 @pytest.fixture
@@ -72,3 +72,13 @@ def test_an_error_is_one_sentence_on_standard_error(tmp_path):
     )
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert "cxreport init DIR" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "library", "extra"), [("serve", "fastapi", "serve"), ("monitor", "sqlalchemy", "monitor")]
+)
+def test_a_command_that_lacks_a_library_names_the_extra_that_brings_it(workspace, command, library, extra):
+    without = f"import sys; sys.modules['{library}'] = None; from cxreport.cli.main import main; main()"
+    result = subprocess.run([sys.executable, "-c", without, command], capture_output=True, text=True)
+    assert f"needs '{library}" in result.stderr
+    assert f"its extra [{extra}]" in result.stderr

@@ -6,8 +6,10 @@ import typer
 
 def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Make a workspace, with git and DVC set up."""
-    from cxreport import pipeline
-    from cxreport.console import say
+    import shlex
 
-    pipeline.make_workspace(folder)
-    say(f"Made a workspace. Next: cd {folder} && cxreport run")
+    from cxreport.console import say
+    from cxreport.new_workspace import make_workspace
+
+    make_workspace(folder)
+    say(f"Made a workspace. Next: cd {shlex.quote(str(folder))} && cxreport run")

@@ -9,30 +9,30 @@ import typer
 
 from cxreport.errors import CxreportError
 
-# Each names a module of this package, whose function `command` is the command.
-COMMANDS = [
-    "init",
-    "run",
-    "reproduce",
-    "fetch",
-    "ingest",
-    "label",
-    "predict",
-    "preview",
-    "score",
-    "models",
-    "promote",
-    "deploy",
-    "rollback",
-    "serve",
-    "keys",
-    "monitor",
-    "dashboard",
-    "devices",
-    "schedule",
-    "gc",
-    "stage",
-]
+# Each names a module of this package, whose function `command` is the command, and the extra that it needs.
+COMMANDS = {
+    "init": "train",
+    "run": "train",
+    "reproduce": "train",
+    "fetch": "train",
+    "ingest": "train",
+    "label": "train",
+    "predict": None,
+    "preview": None,
+    "score": "train",
+    "models": None,
+    "promote": "train",
+    "deploy": None,
+    "rollback": None,
+    "serve": "serve",
+    "keys": "serve",
+    "monitor": "monitor",
+    "dashboard": "monitor",
+    "devices": "monitor",
+    "schedule": "flows",
+    "gc": "train",
+    "stage": "train",
+}
 
 app = typer.Typer(
     help="Draft chest X-ray reports. Every draft is unverified, and for a radiologist to correct.",
@@ -56,4 +56,5 @@ def main() -> None:
     except (CxreportError, OSError) as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
-        sys.exit(f"Error: This command needs '{error.name}'. Install cxreport with its extra [all].")
+        extra = COMMANDS.get(sys.argv[1]) or "all"
+        sys.exit(f"Error: This command needs '{error.name}'. Install cxreport with its extra [{extra}].")

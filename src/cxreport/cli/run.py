@@ -49,6 +49,7 @@ def requested_settings(
 
 def _show_outcome(workspace: "Workspace", settings: "Params") -> None:
     import shlex
+    import shutil
     import sys
 
     from cxreport.console import say
@@ -62,9 +63,11 @@ def _show_outcome(workspace: "Workspace", settings: "Params") -> None:
     example = "FILE..."
     if champion and not settings.data.path:
         example = _draft_an_unseen_phantom(workspace, settings, champion.bundle)
+    on_path = shutil.which("cxreport") == str(Path(sys.executable).with_name("cxreport"))
+    activate = "" if on_path else f" && source {shlex.quote(sys.prefix)}/bin/activate"
     say(
         "Next:\n"
-        f"  cd {shlex.quote(str(workspace.root))} && source {shlex.quote(sys.prefix)}/bin/activate\n"
+        f"  cd {shlex.quote(str(workspace.root))}{activate}\n"
         f"  {'cxreport predict ' + example:34}# draft a report\n"
         f"  {'cxreport serve':34}# serve the champion over HTTP\n"
         f"  {'cxreport run --data PATH':34}# train on your own archive\n"
