@@ -1,5 +1,6 @@
 """Messages and progress, on standard error. Standard output is kept for results."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
         console=_stderr,
+        redirect_stdout=sys.stdout.isatty(),  # results on their way to a file or a pipe must get there
         disable=not _stderr.is_terminal or total == 0,
     )
     task = bar.add_task(description, total=total)
