@@ -36,7 +36,7 @@ def test_a_normal_report_is_narrowed_to_what_was_assessed():
     assert [(s.text, s.source) for s in result.sentences] == [
         ("Heart size is normal.", 0),
         ("No atelectasis or pleural effusion.", None),
-        ("No abnormality among the findings assessed.", None),
+        ("No cardiomegaly, atelectasis or pleural effusion; other disease is not excluded.", None),
     ]
     assert (result.withheld, result.reworded) == (1, 3)
     assert result.not_assessed == [finding for finding in ABNORMAL if finding not in USUAL]
@@ -88,10 +88,21 @@ def test_of_two_opposite_findings_the_likelier_is_stated():
 
 
 def test_an_impression_does_not_pass_over_a_finding_outside_the_thirteen():
-    decisions = USUAL | {"Hyperinflation": Decision(True, 0.7)}
+    decisions = {"Hyperinflation": Decision(True, 0.7), "Pleural Effusion": ABSENT}
     assert served("No effusion.", "Normal chest.", decisions).endswith(
-        "IMPRESSION: Hyperinflation. No other abnormality among the findings assessed."
+        "IMPRESSION: Hyperinflation. No pleural effusion; other disease is not excluded."
     )
+
+
+@given(st.lists(st.sampled_from([name for name in ABNORMAL if name != "Lung Opacity"]), min_size=1))
+def test_an_impression_with_no_positive_denies_by_name_just_what_was_assessed(assessed):
+    decisions = dict.fromkeys([*assessed, "Scoliosis"], ABSENT)
+    *_, summary = checked("", "Normal chest.", decisions).sentences
+    assert {(one.finding, one.status) for one in mentions(summary.text)} == {
+        (finding, Status.ABSENT) for finding in assessed
+    }
+    assert not blanket_negatives(summary.text)
+    assert summary.confidence == pytest.approx(0.9 ** len(set(assessed)))
 
 
 def test_a_lateral_view_is_named_only_if_it_was_sent():

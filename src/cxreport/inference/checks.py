@@ -11,9 +11,6 @@ from cxreport.text.claims import Claims, Decision, claims_of
 from cxreport.text.findings import ABNORMAL, OTHER_FINDINGS
 from cxreport.text.word_lists import word_table
 
-NOTHING_FOUND = "No abnormality among the findings assessed."
-NOTHING_ELSE_FOUND = "No other abnormality among the findings assessed."
-
 _RELATED = word_table("related")
 _MOST_JOINED = 4  # findings
 
@@ -115,11 +112,16 @@ class _SectionWriter:
         sentences = self._assert(ABNORMAL) + sentences
         if abnormal or any(claims[index].all_clear for index in kept):
             return sentences
-        sentences += self._assert(OTHER_FINDINGS)
-        if any(finding in ABNORMAL for finding in self._absent):
-            summary = NOTHING_ELSE_FOUND if sentences else NOTHING_FOUND
-            sentences.append(self._sentence(summary, ((finding, False) for finding in self._absent)))
-        return sentences
+        return sentences + self._assert(OTHER_FINDINGS) + self._sum_up()
+
+    def _sum_up(self) -> list[CheckedSentence]:
+        """An impression is often read alone, so it names what it denies and says that this is not all."""
+        absent = [finding for finding in self._absent if finding in ABNORMAL]
+        if not absent:
+            return []
+        names = phrasing.either([phrasing.name_of(finding) for finding in absent])
+        text = f"No {names}; other disease is not excluded."
+        return [self._sentence(text, ((finding, False) for finding in absent))]
 
     def _keep(self, indices: Iterable[int]) -> dict[int, CheckedSentence]:
         """The sentences that can stand word for word. They get first call on each finding."""
