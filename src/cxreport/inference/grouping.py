@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from pydicom.uid import UID
+
 from cxreport.errors import CxreportError, Refusal
 from cxreport.imaging.read import read_tags
 
 MOST_UNGROUPED = 3
+
+_NEVER_IMAGES = {"dicomdir", "thumbs.db", "desktop.ini"}
 
 
 def group_into_studies(paths: Sequence[Path], each: bool) -> list[list[Path]]:
@@ -30,17 +34,26 @@ def group_into_studies(paths: Sequence[Path], each: bool) -> list[list[Path]]:
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
-            inside = (file for file in sorted(path.rglob("[!.]*")) if file.is_file())
-            yield from (file for file in inside if file.name.upper() != "DICOMDIR")
+            yield from (file for file in sorted(path.rglob("*")) if _may_be_image(file, path))
         elif path.exists():
             yield path
         else:
             raise CxreportError(f"{path} does not exist.")
 
 
+def _may_be_image(file: Path, folder: Path) -> bool:
+    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    return file.is_file() and not hidden and file.name.lower() not in _NEVER_IMAGES
+
+
 def _study_of(file: Path) -> str | Path | None:
+    """Its Study Instance UID, the file itself if it stands alone, or None for a PNG or JPEG."""
     try:
         tags = read_tags(file)
     except Refusal:
         return file
-    return tags.study_uid or (file if tags.sop_class else None)
+    if not tags.sop_class:
+        return tags.study_uid or None
+    # A dose report or a presentation state has its study's UID, and must not get the images refused.
+    is_image = tags.pixel_count or "Image Storage" in UID(tags.sop_class).name
+    return tags.study_uid if tags.study_uid and is_image else file
