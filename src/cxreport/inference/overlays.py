@@ -1,5 +1,6 @@
 """Heat maps painted over the radiograph."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,14 +8,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from cxreport.imaging.radiograph import Radiograph
-from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.inference.draft import Draft, Grid, RawSentence, Sentence
+from cxreport.inference.study import Study, read_study
 from cxreport.settings import Limits
 
 _SIDE = 512
 _WORD_SIDE = 192
-_CAPTION_HEIGHT = 26
+_FONT_SIZE, _LINE_HEIGHT, _LETTER_WIDTH = 15, 20, 8
 _COOL, _HOT = np.array([230, 60, 20]), np.array([255, 225, 60])
 
 
@@ -30,10 +31,11 @@ def overlay(radiograph: Radiograph, grid: Grid, height: int = _SIDE) -> Image.Im
 
 
 def write_overlays(
-    draft: Draft, images: Sequence[bytes | Path], folder: Path, limits: Limits | None = None
+    draft: Draft, images: Sequence[bytes | Path | str], folder: Path | str, limits: Limits | None = None
 ) -> None:
     """For a draft that was made with heat maps: a PNG for each sentence, and for each raw one's words."""
-    radiographs = [read_radiograph(image, PixelRecipe(size=_SIDE), limits or Limits()) for image in images]
+    radiographs = read_study(Study(images), PixelRecipe(size=_SIDE), limits or Limits())
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
 
     def panel(grids: list[Grid], caption: str, height: int) -> Image.Image:
@@ -62,6 +64,7 @@ def _sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
 
 
 def _captioned(picture: Image.Image, caption: str) -> Image.Image:
-    framed = picture.crop((0, -_CAPTION_HEIGHT, picture.width, picture.height))
-    ImageDraw.Draw(framed).text((6, 4), caption, fill="white", font_size=15)
+    lines = textwrap.wrap(caption, max(picture.width // _LETTER_WIDTH, 1))
+    framed = picture.crop((0, -_LINE_HEIGHT * len(lines) - 6, picture.width, picture.height))
+    ImageDraw.Draw(framed).text((6, 4), "\n".join(lines), fill="white", font_size=_FONT_SIZE)
     return framed
