@@ -88,7 +88,10 @@ def test_a_study_is_read_edited_copied_and_submitted_by_keyboard_alone(page, ser
     shown = float(page.locator(".sentence .figure").first.inner_text().strip("<>%"))
     assert shown == pytest.approx(100 * draft["sentences"][0]["confidence"], abs=1)
     expect(page.locator("#warnings")).to_contain_text("synthetic phantoms")
-    expect(page.locator("#not-assessed li")).to_have_text([*draft["not_assessed"], "Anything not named"])
+    expect(page.locator("#not-assessed li")).to_have_count(len(draft["not_assessed"]) + 1)
+    expect(page.locator("#not-assessed li")).to_contain_text(
+        ["Mediastinal widening", "Pneumothorax", "Pleural thickening", "Anything not named"]
+    )
     expect(page.locator("#not-assessed")).to_be_in_viewport(ratio=0.99)
     expect(page.locator("figure:has(canvas) b")).to_have_text(["Frontal", "Lateral"])
 
@@ -167,13 +170,33 @@ def test_a_proxys_error_page_is_a_refusal_that_can_be_tried_again(page):
     expect(page.locator("#draft")).to_be_visible()
 
 
-def test_edits_are_not_lost_to_the_next_study_unasked(page):
+def test_a_finding_under_even_odds_is_listed_as_possible(page):
+    findings = {
+        "Lung Opacity": {"present": False, "probability": 0.1},
+        "Pleural Effusion": {"present": True, "probability": 0.3, "side": "left"},
+        "Cardiomegaly": {"present": True, "probability": 0.8},
+    }
+    page.route(DRAFTS, lambda route: route.fulfill(json=route.fetch().json() | {"findings": findings}))
+    drafted(page, FRONTAL)
+    expect(page.locator("#findings li")).to_have_text(
+        ["Cardiomegalyfound80%", "Pleural effusionpossible, left30%", "Lung opacitynot found10%"]
+    )
+
+
+def test_edits_are_not_lost_to_the_next_study_unasked_until_they_are_copied(page):
     drafted(page, FRONTAL)
     page.fill("#report", "My own words.")
+    page.click("#submit")
+    expect(page.locator("#outcome")).to_contain_text("Recorded")
     with page.expect_event("dialog") as asked:
         page.once("dialog", lambda dialog: dialog.dismiss())
         choose(page, LATERAL)
     assert "Discard" in asked.value.message and page.input_value("#report") == "My own words."
+
+    page.focus("#report")
+    press(page, "Control+A", "Control+C")
+    draft = drafted(page, FRONTAL)
+    assert page.input_value("#report") == draft["report"]
 
 
 def test_a_wrong_key_is_turned_down_and_lock_forgets_the_right_one(locked):

@@ -8,4 +8,12 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
-export const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
+export const capitalised = (words) => words[0].toUpperCase() + words.slice(1).toLowerCase();
+
+const NOT_SAID_IN_REPORTS = {
+  "Enlarged Cardiomediastinum": "Mediastinal widening",
+  "Pleural Other": "Pleural thickening",
+};
+
+/** A finding's label, in the words of a report. */
+export const nameOf = (finding) => NOT_SAID_IN_REPORTS[finding] ?? capitalised(finding);

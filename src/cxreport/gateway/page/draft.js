@@ -1,10 +1,10 @@
 // Shows a draft, or the reason why there is none.
 
-import { byId, capitalised, element } from "./dom.js";
+import { byId, capitalised, element, nameOf } from "./dom.js";
 import * as editor from "./editor.js";
 import * as viewer from "./viewer.js";
 
-const LOW_CONFIDENCE = 0.5;
+const DOUBTFUL_UNDER = 0.5;
 let chosen;
 
 export function showDraft(draft, indication) {
@@ -19,9 +19,9 @@ export function showDraft(draft, indication) {
   byId("sentences").hidden = byId("heat-switch").hidden = !sentences.length;
   byId("sentences").replaceChildren(...sentences.flatMap(sentenceRows));
   byId("not-assessed-list").replaceChildren(
-    ...[...notAssessed, "Anything not named"].map((name) => element("li", {}, name)),
+    ...[...notAssessed.map(nameOf), "Anything not named"].map((name) => element("li", {}, name)),
   );
-  showFindings(draft);
+  showFindings(draft.findings);
   showVariants(draft);
   viewer.name(draft.images.map((image) => image.view));
 }
@@ -35,7 +35,7 @@ function sentenceRows(sentence, index, sentences) {
   const input = element("input", { type: "radio", name: "sentence", onclick: () => choose(sentence) });
   input.dataset.key = "s";
   const confidence = chance(sentence.confidence);
-  confidence.classList.toggle("low", sentence.confidence < LOW_CONFIDENCE);
+  confidence.classList.toggle("low", sentence.confidence < DOUBTFUL_UNDER);
   const row = element("label", { className: "sentence" }, input, text(sentence.text), confidence);
   if (sentence.section === sentences[index - 1]?.section) return [row];
   const column = element("span", { className: "small" }, index ? "" : "confidence");
@@ -47,18 +47,18 @@ function choose(sentence) {
   viewer.showHeat(byId("heat").checked ? sentence : undefined);
 }
 
-function showFindings({ findings, abnormal_probability: abnormal }) {
+function showFindings(findings) {
   const likeliestFirst = Object.entries(findings).sort(
     ([, one], [, other]) => other.present - one.present || other.probability - one.probability,
   );
   const rows = likeliestFirst.map(([name, { present, probability, side }]) => {
-    const decision = present ? ["found", side].filter(Boolean).join(", ") : "not found";
+    const found = probability < DOUBTFUL_UNDER ? "possible" : "found";
+    const decision = present ? [found, side].filter(Boolean).join(", ") : "not found";
     const className = present ? "present" : "";
-    return element("li", { className }, text(name), element("span", {}, decision), chance(probability));
+    return element("li", { className }, text(nameOf(name)), element("span", {}, decision), chance(probability));
   });
   byId("assessed").hidden = !rows.length;
   byId("findings").replaceChildren(...rows);
-  byId("abnormal").textContent = typeof abnormal === "number" ? `any of them: ${percent(abnormal)}` : "";
 }
 
 function showVariants({ report, variants = [] }) {

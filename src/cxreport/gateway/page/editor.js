@@ -1,11 +1,11 @@
 // The reader's own text: edit, copy and submit.
 
-import { byId } from "./dom.js";
+import { byId, nameOf } from "./dom.js";
 import { feedback } from "./service.js";
 
 const report = byId("report"), submit = byId("submit");
 let draft;
-let safeToLose = ""; // the text as it was last given, copied or submitted
+let safeToLose = ""; // the text as it was last given or copied. Submit keeps no text, so it saves nothing
 
 export function open(newDraft) {
   draft = newDraft;
@@ -14,7 +14,7 @@ export function open(newDraft) {
   tell("Submit only measures your edits. To file the report, copy it.");
 }
 
-export const mayDiscard = () => report.value === safeToLose || confirm("Discard your edits to the report?");
+export const mayDiscard = () => report.value === safeToLose || confirm("Your edits to the report have not been copied. Discard them?");
 
 export function replace(text) {
   if (!mayDiscard()) return;
@@ -28,8 +28,8 @@ function tell(message, kind = "") {
 
 function summary({ edit_rate: rate, added, removed }) {
   const parts = [`${Math.ceil(rate * 100)}% of the words changed`];
-  if (added.length) parts.push(`added ${added.join(", ")}`);
-  if (removed.length) parts.push(`removed ${removed.join(", ")}`);
+  if (added.length) parts.push(`added ${added.map(nameOf).join(", ")}`);
+  if (removed.length) parts.push(`removed ${removed.map(nameOf).join(", ")}`);
   return `Recorded: ${parts.join("; ")}. The text is not kept, so copy it to your reporting system.`;
 }
 
@@ -49,12 +49,11 @@ byId("copy").addEventListener("click", async () => {
 
 byId("editor").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const sent = draft, text = report.value;
+  const sent = draft;
   submit.disabled = true;
   try {
-    const recorded = await feedback(sent.id, text);
+    const recorded = await feedback(sent.id, report.value);
     if (sent !== draft) return;
-    safeToLose = text;
     tell(summary(recorded), "done");
     byId("copy").focus();
   } catch ({ message }) {
@@ -63,6 +62,11 @@ byId("editor").addEventListener("submit", async (event) => {
     submit.disabled = false;
     submit.focus();
   }
+});
+
+// Where the browser has no clipboard for the button, as over plain HTTP, the reader copies it all by hand.
+report.addEventListener("copy", () => {
+  if (report.selectionEnd - report.selectionStart === report.value.length) safeToLose = report.value;
 });
 
 addEventListener("beforeunload", (event) => {
