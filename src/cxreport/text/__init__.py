@@ -16,7 +16,7 @@ Understanding a sentence:
     labeler/     reads which of the `findings` it states or denies
     comparisons  tells whether it refers to an earlier study
     entities     lists the things that it speaks of
-    claims       tells whether it says more than a classifier can back
+    claims       tells whether it says more than a classifier can back, with `plain` for its form
 
 Writing one:
     phrasing     states or denies a finding in plain words

@@ -2,18 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from cxreport.text.findings import ABNORMAL, Side, Status
+from cxreport.text.findings import DISEASES, Side, Status
 from cxreport.text.labeler import blanket_negatives, mentions
-from cxreport.text.word_lists import word_table
-
-DISEASES = tuple(finding for finding in ABNORMAL if finding != "Support Devices")
+from cxreport.text.plain import is_plain
 
 _REMAINDER = re.compile(r"\b(?:otherwise|other|remainder|remaining|elsewhere|rest of|additional)\b", re.I)
-_TOKEN = re.compile(r"[\w-]+|\S")
 _TWO_VIEWS = re.compile(r"\b(?:lateral|views|radiographs)\b", re.I)
-_LONGEST_PLAIN_SENTENCE = 30  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,37 +61,14 @@ def claims_of(sentence: str) -> Claims:
     ]
     denied = [mention.finding for mention in named if mention.status is Status.ABSENT]
     denied += DISEASES if all_clear else sorted(frozenset[str]().union(*blankets))
-    # "No nodule or mass" denies one finding by two names, which is no repeat.
-    said = [claim.finding for claim in asserted] + list(dict.fromkeys(denied))
+    denied = list(dict.fromkeys(denied))  # "no nodule or mass" denies one finding, and is no repeat
+    said = [claim.finding for claim in asserted] + denied
     spellings = [(mention.finding, sentence[mention.start : mention.end].lower()) for mention in named]
     repeats = len(set(said)) < len(said) or len(set(spellings)) < len(spellings)
     return Claims(
         asserted=tuple(dict.fromkeys(asserted)),
-        denied=tuple(dict.fromkeys(denied)),
-        beyond=not said or repeats or not _is_plain(sentence),
+        denied=tuple(denied),
+        beyond=not said or repeats or not is_plain(sentence),
         all_clear=all_clear,
         needs_lateral=bool(_TWO_VIEWS.search(sentence)),
     )
-
-
-def _is_plain(sentence: str) -> bool:
-    tokens = _TOKEN.findall(sentence.lower().rstrip(". "))
-    return len(tokens) <= _LONGEST_PLAIN_SENTENCE and bool(_plain_forms().fullmatch(" ".join(tokens) + " "))
-
-
-@cache
-def _plain_forms() -> re.Pattern[str]:
-    forms = word_table("plain")
-
-    def expand(part: re.Match[str]) -> str:
-        if part["entry"]:
-            return pattern(part["entry"])
-        if part["word"]:  # "the?" is an optional word, and "nodules?" has an optional letter
-            return "(?:the )?" if part["word"] == "the?" else f"(?:{part['word']} )"
-        return part["count"] or {"(": "(?:", " ": ""}[part[0]]
-
-    def pattern(entry: str) -> str:
-        parts = r"<(?P<entry>\w+)>|(?P<count>\{\d,\d\})|(?P<word>the\?|[\w-]+s\?|[\w-]+|[,;])|[( ]"
-        return f"(?:{'|'.join(re.sub(parts, expand, form) for form in forms[entry])})"
-
-    return re.compile(pattern("sentence"))

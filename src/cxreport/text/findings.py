@@ -22,6 +22,7 @@ ABNORMAL = (
     "Support Devices",
 )
 FINDINGS = (*ABNORMAL, NO_FINDING)
+DISEASES = tuple(finding for finding in ABNORMAL if finding != "Support Devices")
 
 # Common in reports, but outside CheXpert's labels and every score built on them.
 OTHER_FINDINGS = (

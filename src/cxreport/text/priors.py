@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from cxreport.text import phrasing
 from cxreport.text.comparisons import compares
@@ -10,19 +11,8 @@ from cxreport.text.labeler import Mention, blanket_negatives, label, mentions
 from cxreport.text.tokens import words_of
 from cxreport.text.word_lists import word_table
 
-_EDITS = word_table("priors")
 _JOINT = re.compile(r"[,;]|\b(?:and|but|with|without|no|which|that)\b")
 _ARTICLE = re.compile(r"\ban? (?=([a-z]))")
-
-
-def _compile(table: str) -> list[tuple[re.Pattern[str], str]]:
-    def expand(pattern: str) -> str:
-        return re.sub(r"<(\w+)>", lambda part: expand(_EDITS["parts"][part[1]]), pattern)
-
-    return [(re.compile(expand(pattern)), replacement) for pattern, replacement in _EDITS[table].items()]
-
-
-_ANYWHERE, _OF_A_FINDING = _compile("anywhere"), _compile("of_a_finding")
 
 
 def without_comparisons(report: Sequence[list[str]]) -> list[list[list[str]]]:
@@ -70,13 +60,24 @@ def _gist(claims: Iterable[Mention]) -> set[tuple[str, Status, str | None]]:
 
 
 def _edit(sentence: str) -> str:
-    for pattern, replacement in _ANYWHERE:
+    for pattern, replacement in _edits("anywhere"):
         sentence = pattern.sub(replacement, sentence)
-    for pattern, replacement in _OF_A_FINDING:
+    for pattern, replacement in _edits("of_a_finding"):
         for found in reversed(list(pattern.finditer(sentence))):
             if _asserts_around(sentence, found.start()):
                 sentence = sentence[: found.start()] + replacement + sentence[found.end() :]
     return _ARTICLE.sub(lambda article: "an " if article[1] in "aeiou" else "a ", sentence)
+
+
+@cache
+def _edits(table: str) -> list[tuple[re.Pattern[str], str]]:
+    """A table of words/priors.toml. It is compiled late, since drafting never needs it."""
+    tables = word_table("priors")
+
+    def expand(pattern: str) -> str:
+        return re.sub(r"<(\w+)>", lambda part: expand(tables["parts"][part[1]]), pattern)
+
+    return [(re.compile(expand(pattern)), replacement) for pattern, replacement in tables[table].items()]
 
 
 def _asserts_around(sentence: str, place: int) -> bool:
