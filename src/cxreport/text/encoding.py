@@ -41,8 +41,10 @@ def read_sentences(findings: str, impression: str, settings: TextSettings) -> li
 
 def reference(findings: str, impression: str, settings: TextSettings) -> str:
     """What drafts are scored against: the sections as they were written."""
-    first, *second = [text for text in _sections(findings, impression, settings).values() if text] or [""]
-    return f"{first.removesuffix('.')}. {second[0]}" if second else first
+    findings, impression = _sections(findings, impression, settings).values()
+    if findings and impression:
+        return f"{findings.removesuffix('.')}. {impression}"
+    return findings or impression
 
 
 def training_sentences(
@@ -79,12 +81,17 @@ def _mended(sentences: list[Sentence], vocabulary: Vocabulary, max_words: int) -
     """A sentence keeps its gaps where mending would add a finding or a comparison, or lose a finding."""
     mended = [mend(words, vocabulary.__contains__, max_words) for _, words in sentences]
     for place, (_, words) in enumerate(sentences):
-        if mended[place] != words:
-            before, after = _stated(words), _stated(mended[place])
-            now_compares = compares(" ".join(mended[place])) and not compares(" ".join(words))
-            if now_compares or after - before or (before - after and before - _stated(*mended)):
-                mended[place] = words
+        if mended[place] != words and _changes_meaning(words, mended[place], report=mended):
+            mended[place] = words
     return [Sentence(old.section, words) for old, words in zip(sentences, mended, strict=True) if words]
+
+
+def _changes_meaning(written: list[str], mended: list[str], report: list[list[str]]) -> bool:
+    before, after = _stated(written), _stated(mended)
+    adds_comparison = compares(" ".join(mended)) and not compares(" ".join(written))
+    adds_finding = not after <= before
+    loses_finding = not before <= after and not before <= _stated(*report)  # another sentence may state it
+    return adds_comparison or adds_finding or loses_finding
 
 
 def _stated(*sentences: list[str]) -> set[str]:

@@ -14,14 +14,14 @@ _NOT_ENTITIES = word_set("not_entities") | _DENIALS
 
 def entities_of(words: Sequence[str]) -> list[str]:
     """The findings that the sentence states, and its noun phrases."""
-    return list(dict.fromkeys((*findings_of(words), *_phrases(words))))
+    return list(dict.fromkeys((*_findings(words), *_phrases(words))))
 
 
-def findings_of(words: Sequence[str]) -> list[str]:
+def _findings(words: Sequence[str]) -> list[str]:
     """By the labeler's names, so "the heart is enlarged" is "Cardiomegaly". A side makes a second entity."""
     stated = [mention for mention in mentions(" ".join(words)) if mention.status is not Status.ABSENT]
     sided = (f"{mention.finding}, {mention.side}" for mention in stated if mention.side)
-    return list(dict.fromkeys((*(mention.finding for mention in stated), *sided)))
+    return [*(mention.finding for mention in stated), *sided]
 
 
 def _phrases(words: Sequence[str]) -> Iterator[str]:

@@ -26,12 +26,14 @@ _WORDINGS = {finding: _Wording(**fields) for finding, fields in word_table("phra
 def assertion(finding: str, side: Side | None = None, doubtful: bool = False) -> str:
     """For the findings section. The side is left out where a report would give none."""
     wording = _WORDINGS[finding]
-    if own := wording.doubtful if doubtful else wording.present:
-        return own
+    own_sentence = wording.doubtful if doubtful else wording.present
+    if own_sentence:
+        return own_sentence
     noun = _noun(wording, side)
     several = bool(wording.plural) and noun.endswith(wording.plural)
-    verb = "may be" if doubtful else "are" if several else "is"
-    return f"There {verb} {'a ' if wording.plural and not several else ''}{noun}."
+    verb = "may be" if doubtful else ("are" if several else "is")
+    article = "a " if wording.plural and not several else ""
+    return f"There {verb} {article}{noun}."
 
 
 def headline(finding: str, side: Side | None = None, doubtful: bool = False) -> str:

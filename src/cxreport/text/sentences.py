@@ -2,14 +2,17 @@
 
 import re
 
-_BREAK = "\0"
+_BREAK = "\0"  # put where a sentence ends
 _PARAGRAPH_OR_BULLET = re.compile(r"\n[^\S\n]*(?:\n|[-*•][^\S\n])|\A[^\S\n]*[-*•][^\S\n]")
+# "2.", "2)" or "(2)", but not "2.5"
 _ITEM_NUMBER = re.compile(r"(?:(?<![^\s\0])|(?<=[A-Za-z]\.))\(?(\d{1,2})(?:\.\)?|\))(?![\d.,])")
 _STOP = re.compile(
     r"""
       (?P<abbreviation> \b(?: (?i:drs?|mrs?|prof)\.(?:\ [A-Z]\.){0,2} | (?:Ms|St)\.
                             | (?i:vs|e\.g|i\.e|approx|cf|incl)\. | (?i:[ap]\.m|etc|m\.d)\.(?=\ [a-z(]) ))
-    | [.!](?=[\ \0]|$) | (?<=\w)\?(?=\ ) | (?<=[a-z]{2})\.(?=[A-Z][a-z])
+    | [.!](?=[\ \0]|$)
+    | (?<=\w)\?(?=\ )                   # "effusion? No", but not "opacity ?pneumonia"
+    | (?<=[a-z]{2})\.(?=[A-Z][a-z])     # "clear.The heart"
     """,
     re.VERBOSE,
 )
@@ -19,9 +22,8 @@ _WORD = re.compile(r"\w")
 def split_sentences(text: str) -> list[str]:
     """Each keeps its own full stop. List numbers and bullets are dropped, and a hard wrap is a space."""
     text = _break_at_items(_PARAGRAPH_OR_BULLET.sub(_BREAK, text))
-    text = _STOP.sub(
-        lambda stop: stop[0] if stop["abbreviation"] else stop[0] + _BREAK, " ".join(text.split())
-    )
+    text = " ".join(text.split())
+    text = _STOP.sub(lambda stop: stop[0] if stop["abbreviation"] else stop[0] + _BREAK, text)
     return [piece.strip() for piece in text.split(_BREAK) if _WORD.search(piece)]
 
 

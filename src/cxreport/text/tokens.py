@@ -10,7 +10,14 @@ from cxreport.text.word_lists import word_set
 
 Style = Literal["plain", "r2gen", "as-is"]
 
-_PLAIN_WORD = re.compile(r"(?:[a-z]\.){2,3}|\w+(?:(?:[-']|(?<=\d)[.:](?=\d))\w+)*|[,;:/%?<>]")
+_PLAIN_WORD = re.compile(
+    r"""
+      (?:[a-z]\.){2,3}                              # "e.g."
+    | \w+ (?: (?: [-'] | (?<=\d)[.:](?=\d) ) \w+ )*  # "x-ray" and "1.5" are one word each
+    | [,;:/%?<>]
+    """,
+    re.VERBOSE,
+)
 _R2GEN_UNSEEN = str.maketrans("", "", "!\"%&'()*+,./:;<=>?@[\\]^_{}")
 _CAPITALISED = {word.lower(): word for word in word_set("capitalised")}
 _VERTEBRAE = re.compile(r"[ctls]\d{1,2}(?:-[ctls]?\d{1,2})?")

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from cxreport.text.findings import ABNORMAL, FINDINGS, NO_FINDING, Status
+from cxreport.text.findings import ABNORMAL, DISEASES, FINDINGS, NO_FINDING, Status
 from cxreport.text.labeler.statements import BlanketNegative, Mention, statements
 from cxreport.text.labeler.terms import clauses
 
@@ -23,8 +23,7 @@ __all__ = ["VERSION", "BlanketNegative", "Mention", "blanket_negatives", "label"
 # Part of every clinical score's protocol. Raise it with any change to the rules or the word lists.
 VERSION = "1"
 
-_DISEASES = frozenset(ABNORMAL) - {"Support Devices"}
-_STRENGTH = {Status.ABSENT: 0, Status.UNCERTAIN: 1, Status.PRESENT: 2}
+_WEAKEST_FIRST = (Status.ABSENT, Status.UNCERTAIN, Status.PRESENT)
 
 
 def mentions(text: str) -> list[Mention]:
@@ -45,12 +44,11 @@ def label(text: str) -> dict[str, Status]:
     labels: dict[str, Status] = {}
     for said in statements(report):
         if isinstance(said, Mention) and said.finding in ABNORMAL:
-            labels[said.finding] = max(
-                said.status, labels.get(said.finding, said.status), key=_STRENGTH.__getitem__
-            )
-    # A text that is empty, or not a report in English, must not pass for a normal one.
+            so_far = labels.get(said.finding, Status.ABSENT)
+            labels[said.finding] = max(so_far, said.status, key=_WEAKEST_FIRST.index)
+    # A text that is empty, or has no word of a chest report, must not pass for a normal one.
     understood = any(term.kind in ("finding", "structure", "quality") for clause in report for term in clause)
-    if understood and all(labels[finding] is Status.ABSENT for finding in labels.keys() & _DISEASES):
+    if understood and all(labels[finding] is Status.ABSENT for finding in labels.keys() & DISEASES):
         labels[NO_FINDING] = Status.PRESENT
     return labels
 

@@ -14,7 +14,7 @@ def sides_in(clause: list[Term]) -> dict[int, Side]:
     side: Side | None = None
     for item in items(clause):
         unsided: list[Term] = []
-        taken = False
+        taken = False  # a noun has used the side, so the next "right" is no part of "left and right"
         for term in item:
             if term.kind == "side":
                 side = cast(Side, term.name) if taken or side in (None, term.name) else "bilateral"

@@ -45,7 +45,8 @@ def statements(report: Iterable[list[Term]]) -> Iterator[Mention | BlanketNegati
         partial = any(term.name == "remainder" for term in clause)  # "the lungs are otherwise clear"
         for structure, quality in descriptions(clause):
             for said in _described(structure, quality, sides.get(structure.start)):
-                if not ((said.finding, said.status) in already if isinstance(said, Mention) else partial):
+                is_new = isinstance(said, Mention) and (said.finding, said.status) not in already
+                if is_new or (isinstance(said, BlanketNegative) and not partial):
                     yield said
 
 
@@ -53,9 +54,8 @@ def _named(clause: list[Term], sides: dict[int, Side]) -> Iterator[Mention]:
     for index, term in enumerate(clause):
         if term.name in _NAMES and term.status is not None and not _lies_elsewhere(clause, index):
             for finding in _NAMES[term.name]:
-                yield Mention(
-                    finding, term.status, term.start, term.end, _side(finding, sides.get(term.start))
-                )
+                side = _side(finding, sides.get(term.start))
+                yield Mention(finding, term.status, term.start, term.end, side)
 
 
 def _described(structure: Term, quality: Term, side: Side | None) -> Iterator[Mention | BlanketNegative]:
@@ -78,9 +78,10 @@ def _lies_elsewhere(clause: list[Term], index: int) -> bool:
     term = clause[index]
     if term.end_word - term.first_word > 1:
         return False
-    before = [site for site in clause[max(index - 1, 0) : index] if term.first_word - site.end_word <= 1]
+    before = clause[max(index - 1, 0) : index]
     after = [site for site in clause[index + 1 : index + 3] if site.kind != "side"][:1]
-    sites = before + [site for site in after if 1 <= site.first_word - term.end_word <= 4]
+    sites = [site for site in before if term.first_word - site.end_word <= 1]  # "soft tissue edema"
+    sites += [site for site in after if 1 <= site.first_word - term.end_word <= 4]  # "mass in the neck"
     return any(term.name in _MEANINGS["structure"].get(site.name, {}).get("excludes", ()) for site in sites)
 
 

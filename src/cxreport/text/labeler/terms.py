@@ -27,9 +27,9 @@ class Term:
     kind: str
     name: str
     start: int
-    end: int
+    end: int  # with `start`, its span in characters
     first_word: int
-    end_word: int
+    end_word: int  # with `first_word`, its span in words, known or not
     status: Status | None = Status.PRESENT  # None: named, but not asserted ("evaluate for pneumonia")
 
 
