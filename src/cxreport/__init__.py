@@ -12,3 +12,7 @@ os.environ.update(
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
     PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
 )
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse (mallopt(3), M_MMAP_THRESHOLD).
+# Until then it hands them back to the system, and each image costs thousands of page faults.
+bytes(30 << 20)
