@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from cxreport.imaging.radiograph import Radiograph
 from cxreport.imaging.settings import PixelRecipe
@@ -16,18 +16,17 @@ from cxreport.settings import Limits
 _SIDE = 512
 _WORD_SIDE = 192
 _FONT_SIZE, _LINE_HEIGHT, _LETTER_WIDTH = 15, 20, 8
-_COOL, _HOT = np.array([230, 60, 20]), np.array([255, 225, 60])
+_COOL, _HOT = (230, 60, 20), (255, 225, 60)
+_OPACITY = [round(255 * 0.55 * (heat / 255) ** 1.5) for heat in range(256)]
 
 
 def overlay(radiograph: Radiograph, grid: Grid, height: int = _SIDE) -> Image.Image:
     """In the radiograph's own proportions."""
     size = (max(round(height * radiograph.columns / radiograph.rows), 1), height)
-    grey = np.asarray(Image.fromarray(radiograph.pixels).resize(size, Image.Resampling.BICUBIC))[..., None]
-    heat = Image.fromarray(np.array(grid, dtype=np.float32)).resize(size, Image.Resampling.BICUBIC)
-    strength = np.asarray(heat).clip(0, 1)[..., None]
-    opacity = 0.55 * strength**1.5
-    colour = _COOL + (_HOT - _COOL) * strength
-    return Image.fromarray((grey * (1 - opacity) + colour * opacity).astype(np.uint8))
+    grey = Image.fromarray(radiograph.pixels).resize(size, Image.Resampling.BICUBIC)
+    coarse = Image.fromarray(255 * np.array(grid, dtype=np.float32))
+    heat = coarse.resize(size, Image.Resampling.BICUBIC).convert("L")
+    return Image.composite(ImageOps.colorize(heat, _COOL, _HOT), grey.convert("RGB"), heat.point(_OPACITY))
 
 
 def write_overlays(
