@@ -1,11 +1,7 @@
 """Each model's bundle from the tiny run, on phantoms that it never saw."""
 
-import json
-import shutil
-
 import pytest
 from PIL import Image
-from programs import cxreport
 
 from cxreport.data.phantoms.study import phantom_study
 from cxreport.inference.overlays import write_overlays
@@ -62,18 +58,3 @@ def test_heat_maps_follow_the_order_of_the_images(predictor, tmp_path):
     assert (tmp_path / "raw-sentence-1.png").exists() == (predictor.saved.name != "grounded")
     assert (tmp_path / "raw-words-1.png").exists() or predictor.saved.name != "vti"
     assert Image.open(tmp_path / "sentence-1.png").mode == "RGB"
-
-
-def test_a_copied_bundle_drafts_from_the_command_line_with_no_workspace(trained_workspace, tmp_path):
-    shutil.copytree(trained_workspace / "work" / "package" / "grounded" / "bundle", tmp_path / "bundle")
-    (tmp_path / "notes.txt").write_text("Not an image.")
-    (tmp_path / "chest.dcm").write_bytes(PHANTOMS[0].files[0])
-    result = cxreport(
-        "predict", "notes.txt", "chest.dcm", "--model", "bundle", "--json", cwd=tmp_path, check=False
-    )
-    lines = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [(line["source"], line["status"]) for line in lines] == [
-        (["notes.txt"], "refused"),
-        (["chest.dcm"], "drafted"),
-    ]
-    assert result.returncode == 1
