@@ -156,7 +156,7 @@ class Predictor:
 
     def _see(self, shared: Encoder, own_encoder: Encoder, study: Study) -> Seen | Refused:
         try:
-            radiographs = read_study(study, self.saved.pixels, self.limits)
+            radiographs = read_study(study, self.saved.pixels, self.limits, across_cores)
             features, views, doubts = self.screen.admit(radiographs, partial(encode_pixels, shared))
         except Refusal as refusal:
             return Refused.of(refusal)

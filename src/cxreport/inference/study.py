@@ -1,6 +1,6 @@
 """A study as a caller gives it, and the checks that need no network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +26,23 @@ class Study:
     """Also gives the model's text as it was before the draft checks."""
 
 
-def read_study(study: Study, recipe: PixelRecipe, limits: Limits) -> list[Radiograph]:
+def read_study(
+    study: Study, recipe: PixelRecipe, limits: Limits, map_images: Callable[..., Iterable[Radiograph]] = map
+) -> list[Radiograph]:
     """One bad image refuses the whole study: a draft from the others would pass for a reading of all."""
+    _check(study, limits)
+
+    def read(index: int) -> Radiograph:
+        image = study.images[index]
+        try:
+            return read_radiograph(Path(image) if isinstance(image, str) else image, recipe, limits)
+        except Refusal as refusal:
+            raise of_image(refusal, index, len(study.images)) from None
+
+    return list(map_images(read, range(len(study.images))))
+
+
+def _check(study: Study, limits: Limits) -> None:
     if isinstance(study.images, bytes | str | Path):
         raise TypeError("Study.images takes a list of images.")
     if not study.images:
@@ -43,12 +58,3 @@ def read_study(study: Study, recipe: PixelRecipe, limits: Limits) -> list[Radiog
         )
     if not 0 <= study.variants <= MOST_VARIANTS:
         raise Refusal("too_many_variants", f"Ask for between 0 and {MOST_VARIANTS} variants.")
-    radiographs = []
-    for index, image in enumerate(study.images):
-        try:
-            radiographs.append(
-                read_radiograph(Path(image) if isinstance(image, str) else image, recipe, limits)
-            )
-        except Refusal as refusal:
-            raise of_image(refusal, index, len(study.images)) from None
-    return radiographs
