@@ -3,12 +3,12 @@
 from collections import Counter
 
 from pydicom import Dataset, dcmread, uid
-from pynetdicom import build_context
+from pynetdicom import build_context, evt
 from pynetdicom.association import Association
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 from cxreport.gateway.pacs.health import Health
-from cxreport.gateway.pacs.receiver import application_entity
+from cxreport.gateway.pacs.receiver import application_entity, send_at_once
 from cxreport.gateway.pacs.settings import Peer
 from cxreport.gateway.pacs.spool import Spool
 
@@ -54,7 +54,9 @@ class Courier:
     def _associate(self) -> Association:
         title, host, port = self.peer
         try:
-            association = self._entity.associate(host, port or 0, _CONTEXTS, title)
+            association = self._entity.associate(
+                host, port or 0, _CONTEXTS, title, evt_handlers=[(evt.EVT_CONN_OPEN, send_at_once)]
+            )
             if association.is_established:
                 return association
             cause = "does not answer"

@@ -49,6 +49,12 @@ def application_entity() -> AE:
     return entity
 
 
+def send_at_once(event: Event) -> None:
+    """Or a data set waits for TCP to acknowledge its command, which the other side puts off for 40 ms."""
+    connection: Any = event.assoc.dul.socket
+    connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 class Receiver:
     """Its methods run on the threads of the associations."""
 
@@ -66,6 +72,7 @@ class Receiver:
         entity.require_calling_aet = list(self._settings.listed)
         entity.add_supported_context(_VERIFICATION)
         handlers: list[Any] = [
+            (evt.EVT_CONN_OPEN, send_at_once),
             (evt.EVT_REQUESTED, self._on_request),
             (evt.EVT_REJECTED, self._on_rejection),
             (evt.EVT_DATA_RECV, self._on_data),
