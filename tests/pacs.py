@@ -1,6 +1,7 @@
 """A PACS for tests, on loopback, and ways to look at what it gets."""
 
 import io
+import os
 import shutil
 import subprocess
 from contextlib import suppress
@@ -11,8 +12,11 @@ from pydicom import uid
 from pynetdicom import AE, build_context, evt
 
 from cxreport.data.phantoms.study import phantom_study
+from cxreport.gateway.results.capture import PANEL, heat_map_captures
 from cxreport.gateway.torchserve import free_ports
+from cxreport.imaging.read import read_radiograph
 from cxreport.inference.draft import Draft, ModelName, Sentence
+from cxreport.settings import Limits
 
 SR, CAPTURE = uid.BasicTextSRStorage, uid.SecondaryCaptureImageStorage
 NOT_ASSESSED = "Not assessed: this draft does not evaluate for pneumothorax."
@@ -81,6 +85,15 @@ def a_draft(images=1, sentences=("There is a left pleural effusion.", "The heart
         ],
         warnings=[WARNING],
     )
+
+
+def captures(draft, files):
+    return heat_map_captures(draft, files, [read_radiograph(file, PANEL, Limits()) for file in files])
+
+
+def end_the_process(*_):
+    """Stands in for a decoder that crashes. Another process must be able to import it."""
+    os._exit(1)
 
 
 def sections(report):

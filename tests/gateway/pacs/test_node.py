@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import socket
 import threading
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import pytest
 from dicom_files import dataset, jpeg_lossless, scene, wrapped
-from pacs import CAPTURE, SR, Pacs, a_draft, evidence, send, words
+from pacs import CAPTURE, SR, Pacs, a_draft, end_the_process, evidence, send, words
 from pydicom import uid
 from pynetdicom import AE, build_context
 from pynetdicom.sop_class import Verification
@@ -16,9 +17,11 @@ from service import add_hollow_champion, wait_for
 
 from cxreport.errors import CxreportError, Refusal
 from cxreport.gateway.job import Job
+from cxreport.gateway.pacs import answering
+from cxreport.gateway.pacs.delivery import Courier
 from cxreport.gateway.pacs.node import open_node
 from cxreport.gateway.pacs.receiver import Receiver
-from cxreport.gateway.pacs.settings import DicomSettings
+from cxreport.gateway.pacs.settings import DicomSettings, Peer
 from cxreport.gateway.refusals import Unavailable
 from cxreport.gateway.service import assemble
 from cxreport.gateway.settings import ServeSettings
@@ -194,6 +197,16 @@ def test_a_study_that_kills_the_worker_is_tried_alone_and_refused_and_its_batchm
     assert words(refusal).startswith("NO DRAFT (keeps_failing)") and "pleural effusion" in words(draft)
 
 
+def test_a_study_that_crashes_the_decoder_is_refused_and_the_next_is_drafted(site, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(answering, "read_radiograph", end_the_process)
+        site.store(poison := image())
+    site.store(sound := image())
+    assert words(*site.pacs.of(poison)).startswith("NO DRAFT (keeps_failing)")
+    assert "pleural effusion" in words(*site.pacs.of(sound))
+    assert site.count("decoder_stopped") == 3
+
+
 @pytest.mark.parametrize(("kills", "expected"), [(9, "pleural effusion"), (10, "keeps_failing")])
 def test_a_study_that_was_in_hand_whenever_the_service_died_is_refused_at_last(site, kills, expected):
     site.model.ready, frontal = False, image()
@@ -210,6 +223,13 @@ def test_a_result_that_the_pacs_turns_down_is_sent_until_it_is_taken(site):
     site.pacs.status = 0
     wait_for(lambda: not site.node.spool.studies)
     assert (len(site.pacs.of(frontal)), len(site.pacs.of(frontal, CAPTURE))) == (1, 1)
+
+
+def test_a_result_is_sent_without_nagles_delay(site):
+    association = Courier(Peer.parse(site.pacs.peer), None, None)._associate()
+    at_once = association.dul.socket.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+    association.release()
+    assert at_once
 
 
 def test_a_peer_that_takes_no_captures_gets_the_sr_and_the_loss_is_counted(site):

@@ -5,15 +5,13 @@ import pytest
 from dicom_files import dataset, raster, saved, scene
 from hypothesis import given
 from hypothesis import strategies as st
-from pacs import NOT_ASSESSED, WARNING, a_draft, evidence, faults, sections, words
+from pacs import NOT_ASSESSED, WARNING, a_draft, captures, evidence, faults, sections, words
 from pydicom import uid
 
 from cxreport.errors import Refusal
-from cxreport.gateway.results.capture import heat_map_captures
 from cxreport.gateway.results.instance import Reference, as_file
 from cxreport.gateway.results.sr import structured_report
 from cxreport.inference.draft import NOTICE, Refused
-from cxreport.settings import Limits
 
 pytestmark = pytest.mark.filterwarnings("ignore:Unknown encoding")
 
@@ -132,7 +130,7 @@ def test_dciodvfy_finds_no_error_in_any_kind_of_result(image, tmp_path, tags):
         first,
         structured_report(a_draft(sentences=()), images),
         structured_report(REFUSED, images, 2, [Reference.to(first)]),
-        *heat_map_captures(a_draft(), images, Limits()),
+        *captures(a_draft(), images),
     ]
     for result in results:
         (file := tmp_path / "result").write_bytes(as_file(result))

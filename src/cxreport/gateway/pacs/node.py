@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 
 from cxreport.console import say
 from cxreport.data.site_key import SiteKey
+from cxreport.gateway.decoder import DecoderStopped
 from cxreport.gateway.drafting import Drafting
 from cxreport.gateway.metrics import Metrics
 from cxreport.gateway.pacs.answering import Answering
@@ -20,7 +21,7 @@ from cxreport.gateway.refusals import Unavailable, internal_error
 from cxreport.settings import Limits
 from cxreport.workspace import Workspace
 
-PAUSE_SECONDS = 0.2  # between looks at the spool, and before a first retry
+PAUSE_SECONDS = 0.2  # at most between looks at the spool, and before a first retry
 _LONGEST_PAUSE_SECONDS = 30
 _STUDIES_AT_ONCE = 4
 _FORGET_EVERY_SECONDS = 600
@@ -37,6 +38,7 @@ class Node:
         self._settings = settings
         self._destination = cache(settings.destination)
         self._in_hand: set[str] = set()
+        self._step_ended = asyncio.Event()
         self._retries: dict[str, tuple[float, float]] = {}  # a study's next try, and the pause before it
 
     async def run(self) -> None:
@@ -56,8 +58,11 @@ class Node:
     def _is_ready(self, study: Spooled) -> bool:
         """An earlier result is delivered first, so that the PACS gets them in order."""
         model = self._drafting.supervisor.model
-        quiet = time.monotonic() - study.last_image >= self._settings.quiet_seconds
+        quiet = self._until_quiet(study) <= 0
         return bool(model and model.ready) and quiet and not study.record.outbox and study.record.needs_result
+
+    def _until_quiet(self, study: Spooled) -> float:
+        return study.last_image + self._settings.quiet_seconds - time.monotonic()
 
     async def _deliver_to(self, peer: Peer) -> None:
         courier, pause = Courier(peer, self.spool, self._health), PAUSE_SECONDS
@@ -93,27 +98,37 @@ class Node:
             rested = (name for name in free if now >= self._retries.get(name, (0, 0))[0])
             study = next((name for name in rested if is_due(studies[name])), None)
             if study is None:
-                await asyncio.sleep(PAUSE_SECONDS)
+                await self._rest()
                 continue
             self._in_hand.add(study)
             _, pause = self._retries.pop(study, (0, PAUSE_SECONDS))
             if not await self._guarded(step(study)):
                 self._retries[study] = time.monotonic() + pause, _longer(pause)
             self._in_hand.remove(study)
+            self._step_ended.set()
+            self._step_ended.clear()
+
+    async def _rest(self) -> None:
+        """Until a step ends or a study goes quiet, so that it moves on at once."""
+        waits = [wait for study in self.spool.studies.values() if (wait := self._until_quiet(study)) > 0]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min([PAUSE_SECONDS, *waits])):
+                await self._step_ended.wait()
 
     async def _guarded(self, step: Awaitable[None]) -> bool:
         """Trouble with one study never ends the service."""
         try:
             await step
+            return True
+        except DecoderStopped as error:
+            self._health.trouble("decoder_stopped", f"{error} Its study will be tried again.")
         except (Unavailable, Undelivered):
-            return False
+            pass
         except OSError as error:
             self._health.trouble("spool_failed", f"The spool cannot be used: {error.strerror}.")
-            return False
         except Exception as error:
             self._health.trouble("internal_error", internal_error(error).message)
-            return False
-        return True
+        return False
 
 
 @contextmanager

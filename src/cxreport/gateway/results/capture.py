@@ -1,6 +1,6 @@
 """Heat maps as Secondary Captures. Each holds the whole draft too, for a viewer that shows no SR."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
 
@@ -12,20 +12,23 @@ from pydicom.uid import SecondaryCaptureImageStorage
 from cxreport.gateway.results import wording
 from cxreport.gateway.results.instance import Reference, header_of, new_instance, new_uid, plain
 from cxreport.imaging.radiograph import Radiograph
-from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.inference.draft import Draft, Grid
 from cxreport.inference.overlays import overlay
-from cxreport.settings import Limits
 from cxreport.text.claims import claims_of
 
 _SERIES_NUMBER = 9000
 _WIDTH, _MARGIN, _PANEL_HEIGHT = 1120, 16, 640
 _AMBER, _WHITE = (255, 200, 70), (235, 235, 235)
+_INDENT = "    "
+
+PANEL = PixelRecipe(size=_PANEL_HEIGHT)
 
 
-def heat_map_captures(draft: Draft, images: Sequence[Path], limits: Limits, number: int = 1) -> list[Dataset]:
-    """One series. `number` counts the study's results."""
+def heat_map_captures(
+    draft: Draft, images: Sequence[Path], radiographs: Sequence[Radiograph], number: int = 1
+) -> list[Dataset]:
+    """One series. The radiographs are the images read with `PANEL`. `number` counts the study's results."""
     description = "AI heat map, unverified" + (f" ({number}, supersedes {number - 1})" * (number > 1))
     series = new_instance(
         images, SecondaryCaptureImageStorage, "OT", _SERIES_NUMBER + 2 * number, description
@@ -35,18 +38,13 @@ def heat_map_captures(draft: Draft, images: Sequence[Path], limits: Limits, numb
     series.BodyPartExamined, series.PatientOrientation = "CHEST", ""
     if sources := [one.item() for image in images if all(one := Reference.to(header_of(image)))]:
         series.SourceImageSequence = sources
-    radiographs = [read_radiograph(image, PixelRecipe(size=_PANEL_HEIGHT), limits) for image in images]
+    whole_draft = _writing(wording.whole(draft), 18, _WHITE)
     captures = []
     for index, (caption, grids) in enumerate(_subjects(draft, len(images)), start=1):
-        sheet = [
-            _writing(["AI DRAFT, UNVERIFIED", caption], 24, _AMBER),
-            *_panels(radiographs, grids),
-            _writing(wording.whole(draft), 18, _WHITE),
-        ]
+        heading = _writing(["AI DRAFT, UNVERIFIED", caption], 24, _AMBER)
+        sheet = np.vstack([np.asarray(part) for part in (heading, *_panels(radiographs, grids), whole_draft)])
         capture = deepcopy(series)
-        capture.set_pixel_data(
-            np.vstack([np.asarray(part) for part in sheet]), "RGB", 8, generate_instance_uid=False
-        )
+        capture.set_pixel_data(sheet, "RGB", 8, generate_instance_uid=False)
         capture.SOPInstanceUID, capture.InstanceNumber = new_uid(), index
         captures.append(capture)
     return captures
@@ -89,14 +87,19 @@ def _panels(radiographs: Sequence[Radiograph], grids: Sequence[Grid]) -> Iterato
 
 def _writing(paragraphs: Sequence[str], size: int, colour: tuple[int, int, int]) -> Image.Image:
     font, leading = ImageFont.load_default(size), round(size * 1.4)
-    lines = []
-    for paragraph in paragraphs:
-        lines.append("")
-        for word in plain(paragraph).split():
-            if font.getlength(f"{lines[-1]}{word}") > _WIDTH - 2 * _MARGIN:
-                lines.append("    ")
-            lines[-1] += f"{word} "
+    lines = [line for paragraph in paragraphs for line in _wrapped(plain(paragraph), font.getlength)]
     picture = Image.new("RGB", (_WIDTH, len(lines) * leading + 2 * _MARGIN))
     for index, line in enumerate(lines):
         ImageDraw.Draw(picture).text((_MARGIN, _MARGIN + index * leading), line, colour, font)
     return picture
+
+
+def _wrapped(paragraph: str, width_of: Callable[[str], float]) -> Iterator[str]:
+    line, width = "", 0.0
+    for word in paragraph.split():
+        needed = width_of(f"{word} ")
+        if width + needed > _WIDTH - 2 * _MARGIN:
+            yield line
+            line, width = _INDENT, width_of(_INDENT)
+        line, width = f"{line}{word} ", width + needed
+    yield line
