@@ -151,24 +151,20 @@ def fit_shared_parts(params: Params, data: TrainingData, folder: Path) -> None:
     films = {view: Films(data.store.get(some), features.get(some)) for view, some in keys.items()}
     embeddings = np.stack([embedding(features.get(study.images)) for study in studies])
     encode = partial(encode_pixels, encoder.frozen_on(best_device()))
-    fit_screen(films, embeddings, np.full(len(studies), 50.0), encode, params.screen).save(
-        shared / SCREEN_FILE
-    )
+    ages = np.full(len(studies), 50.0)
+    fit_screen(films, embeddings, ages, encode, params.screen).save(shared / SCREEN_FILE)
 
-    reports = [
-        Report(one.images[0], list(zip(one.sections, map(tuple, one.words), strict=True))) for one in studies
-    ]
-    model = fit_grounded(reports, embeddings, data.vocabulary, params.models.grounded)
+    reports = [Report.of(f"patient {number}", study) for number, study in enumerate(studies)]
     SavedModel(
-        "grounded",
-        model,
-        params.models,
-        data.vocabulary,
-        params.text,
-        params.pixels,
-        True,
-        encoder_file,
-        True,
+        name="grounded",
+        model=fit_grounded(reports, embeddings, data.vocabulary, params.models.grounded),
+        settings=params.models,
+        vocabulary=data.vocabulary,
+        text=params.text,
+        pixels=params.pixels,
+        synthetic=True,
+        encoder_file=encoder_file,
+        frozen_encoder=True,
     ).save(folder / "grounded")
 
 
@@ -191,9 +187,8 @@ def check(name: str, params: Params, data: TrainingData, folder: Path) -> Result
 
 def seal(bundle: Path, name: str) -> Path:
     shutil.copytree(bundle.parent / "shared", bundle, dirs_exist_ok=True)
-    return Bundle.seal(
-        bundle, name, True, Lineage(data_hash="", code_version="", code_hash="", params={})
-    ).folder
+    lineage = Lineage(data_hash="", code_version="", code_hash="", params={})
+    return Bundle.seal(bundle, name, True, lineage).folder
 
 
 def answer(predictor: Predictor) -> str:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def command(
     data: Annotated[list[Path] | None, typer.Option(help="As for `run`.")] = None,
     profile: Annotated[str | None, typer.Option(help="As for `run`.")] = None,
-    assignments: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="As for `run`.")
+    ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="How many times each model is trained.")] = 3,
 ) -> None:
     """Print the two papers' tables for your data. The workspace and the registry stay as they are."""
@@ -35,9 +37,8 @@ def command(
             for seed in range(settings.train.seed, settings.train.seed + seeds):
                 name = f"reproduce-{started}-{experiment.name}-seed{seed}"
                 console.say(f"\nExperiment {name}: {', '.join(experiment.rows.values())}")
-                runs.append(
-                    _run(workspace, name, params.overlay(settings, experiment.changes(settings.models, seed)))
-                )
+                changes = experiment.changes(settings.models, seed)
+                runs.append(_run(workspace, name, params.overlay(settings, changes)))
             results.append((experiment, runs))
     for split in runs[0]:
         print(ablations.table([(one, [run[split] for run in runs]) for one, runs in results]), end="\n\n")

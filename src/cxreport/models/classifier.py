@@ -56,17 +56,14 @@ class Probe:
 
     def scores(self, features: Tensor, views: Sequence[str]) -> Tensor:
         """[V, K, D] -> [view, 3, F], and zeros for a kind of view that is missing."""
-        rows = []
-        for kind, weights, bias in zip(VIEWS, self.weights, self.bias, strict=True):
-            images = features[[view == kind for view in views]].float()
-            if len(images):
-                rows.append(
-                    torch.cat(describe(images), -1).mean(0) @ torch.from_numpy(weights)
-                    + torch.from_numpy(bias)
-                )
-            else:
-                rows.append(torch.zeros(len(bias)))
-        return torch.stack(rows).unflatten(1, (3, -1))
+        scores = torch.zeros(self.bias.shape)
+        for index, kind in enumerate(VIEWS):
+            if kind in views:
+                images = features[[view == kind for view in views]].float()
+                descriptor = torch.cat(describe(images), -1).mean(0)
+                weights, bias = torch.from_numpy(self.weights[index]), torch.from_numpy(self.bias[index])
+                scores[index] = descriptor @ weights + bias
+        return scores.unflatten(1, (3, -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,27 +82,26 @@ class Calibration:
         """`scores` is one study's, [view, 3, F]."""
         case = int(with_lateral)
         competent = self.competent[case]
-        chances = probabilities(scores[:, 0], self.slopes[case], self.intercepts[case])
-        decided = present(chances * competent, *self.thresholds[case])
-        sides = softmax(
-            np.einsum("sf,fst->ft", scores[0, 1:], self.side_slopes) + self.side_intercepts, axis=1
-        )
+        chances = probabilities(scores[:, 0], self.slopes[case], self.intercepts[case]) * competent
+        decided = present(chances, *self.thresholds[case])
         decisions = {
             KNOWN[index]: Decision(
-                bool(decided[index]),
-                round(float(chances[index]), 3),
-                SIDES[sides[index].argmax()]
-                if decided[index] and sides[index].max() >= _SURE_OF_SIDE
-                else None,
+                present=bool(decided[index]),
+                probability=round(float(chances[index]), 3),
+                side=self._side(index, scores[0, 1:, index]) if decided[index] else None,
             )
             for index in np.flatnonzero(competent)
         }
         if not competent[: len(ABNORMAL)].any():
             return Assessment(decisions, None)
         slope, intercept = self.abnormal[case]
-        abnormal = expit(slope * odds_of_any(chances * competent) + intercept).clip(1 - _SUREST, _SUREST)
-        likeliest = (chances * competent)[: len(ABNORMAL)].max()
+        abnormal = expit(slope * odds_of_any(chances) + intercept).clip(1 - _SUREST, _SUREST)
+        likeliest = chances[: len(ABNORMAL)].max()
         return Assessment(decisions, round(float(max(abnormal, likeliest)), 3))
+
+    def _side(self, finding: int, left_and_right: np.ndarray) -> Side | None:
+        chances = softmax(left_and_right @ self.side_slopes[finding] + self.side_intercepts[finding])
+        return SIDES[chances.argmax()] if chances.max() >= _SURE_OF_SIDE else None
 
 
 def probabilities(scores: np.ndarray, slopes: np.ndarray, intercepts: np.ndarray) -> np.ndarray:

@@ -26,13 +26,8 @@ def run(workspace: Workspace, params: Params) -> None:
     Encoder.create(params.encoder).save(encoder_file(workspace))
 
     studies = ingest.studies(workspace)
-    keys = set(chain.from_iterable(studies["images"]))
-    store = stored_features(
-        workspace,
-        encoder_file(workspace),
-        chain.from_iterable(studies["images"]),
-        params.data.workers.scheduler,
-    )
+    keys = list(dict.fromkeys(chain.from_iterable(studies["images"])))
+    store = stored_features(workspace, encoder_file(workspace), keys, params.data.workers.scheduler)
     index = {"recipe": store.recipe, "shape": store.shape, "images": len(keys)}
     (folder / "index.json").write_text(json.dumps(index, indent=2) + "\n")
 

@@ -29,21 +29,9 @@ def run(workspace: Workspace, params: Params, model: str) -> None:
 
 def _fit_grounded(workspace: Workspace, params: Params) -> None:
     """It is solved in closed form, so it has nothing to stop early, to resume or to draw a curve of."""
-    rows, summary, vocabulary = (
-        prepare.split(workspace, "train"),
-        ingest.summary(workspace),
-        prepare.vocabulary(workspace),
-    )
-    reports = [
-        Report(
-            row.patient,
-            [
-                (int(section), tuple(words.tolist()))
-                for section, words in zip(row.sections, row.words, strict=True)
-            ],
-        )
-        for row in rows.itertuples()
-    ]
+    rows = prepare.split(workspace, "train")
+    summary, vocabulary = ingest.summary(workspace), prepare.vocabulary(workspace)
+    reports = list(map(Report.of, rows["patient"], _as_studies(rows)))
     embeddings = encode.embeddings(workspace).loc[rows["study"]].to_numpy()
     model = fit_grounded(reports, embeddings, vocabulary, params.models.grounded)
     SavedModel(
@@ -115,7 +103,6 @@ def _as_studies(rows: pd.DataFrame) -> list[TrainingStudy]:
             reference=row.reference,
         )
         for row in rows.itertuples()
-        if len(row.words)
     ]
 
 

@@ -39,59 +39,78 @@ class Competence(BaseModel):
 
     @property
     def shown(self) -> bool:
-        return (self.lower_bound or 0) > LOWEST_AUROC and (
-            self.recall is None or self.recall >= LOWEST_RECALL
-        )
+        is_named = self.recall is None or self.recall >= LOWEST_RECALL
+        return (self.lower_bound or 0) > LOWEST_AUROC and is_named
 
 
-def calibrate(scored: Scored, settings: ClassifySettings) -> tuple[Calibration, list[dict[str, Competence]]]:
+Records = dict[str, Competence]  # by finding
+
+
+class _Curve(NamedTuple):
+    """From one finding's scores to its probability."""
+
+    slopes: np.ndarray  # [view]
+    intercept: float
+    record: Competence
+
+
+class _Case(NamedTuple):
+    """One case's row of each of `Calibration`'s first fields."""
+
+    competent: list[bool]
+    slopes: np.ndarray
+    intercepts: np.ndarray
+    abnormal: tuple[float, float]
+    thresholds: tuple[float, float, float]
+
+
+def calibrate(scored: Scored, settings: ClassifySettings) -> tuple[Calibration, list[Records]]:
     """Also gives the record of each case: the frontal view alone, then with a lateral."""
-    slopes = np.zeros((2, len(VIEWS), len(KNOWN)), np.float32)
-    intercepts = np.zeros((2, len(KNOWN)), np.float32)
-    records: list[dict[str, Competence]] = [{}, {}]
-    for case, studies in enumerate([scored, scored.only(scored.has_lateral)]):
-        for index, finding in enumerate(KNOWN):
-            scores, labels = studies.scores[:, : case + 1, 0, index], studies.labels[:, 0, index]
-            record = Competence(positives=labels.sum())
-            if _enough(labels):
-                [slope], [intercepts[case, index]] = _logistic(scores, labels)
-                slopes[case, : case + 1, index] = slope * (slope > 0).any()  # scoring backwards is luck
-                record = _competence(scores @ slopes[case, : case + 1, index], labels, studies.patients)
-            if case and not record.shown and records[0][finding].shown:  # the lateral is then left unread
-                slopes[1, :, index], intercepts[1, index] = slopes[0, :, index], intercepts[0, index]
-                record = records[0][finding].model_copy()
-            records[case][finding] = record
+    paired = scored.only(scored.has_lateral)
+    alone, together = [], []
+    for finding in range(len(KNOWN)):
+        frontal, both = _curve(scored, finding, views=1), _curve(paired, finding, views=2)
+        alone.append(frontal)
+        # Where too few laterals show a finding, or they only blur it, they are left unread.
+        together.append(frontal if frontal.record.shown and not both.record.shown else both)
 
-    competent, abnormal, thresholds = [], [], []
-    for case, own in enumerate(records):
-        studies = (
-            scored.only(scored.has_lateral)
-            if case and scored.has_lateral.sum() >= _FEWEST_STUDIES
-            else scored
-        )
-        chances, labels = (
-            probabilities(studies.scores[:, :, 0], slopes[case], intercepts[case]),
-            studies.labels[:, 0],
-        )
-        thresholds.append(_settle(chances, labels, list(own.values()), settings))
-        competent.append([record.shown for record in own.values()])
-        abnormal.append(_abnormal(chances * competent[-1], labels & competent[-1]))
-    calibration = Calibration(
-        np.array(competent), slopes, intercepts, np.array(abnormal), np.array(thresholds), *_sides(scored)
+    cases, records = zip(
+        _case(scored, alone, settings),
+        _case(paired if len(paired.labels) >= _FEWEST_STUDIES else scored, together, settings),
+        strict=True,
     )
-    return calibration, records
+    return Calibration(*map(np.array, zip(*cases, strict=True)), *_sides(scored)), list(records)
+
+
+def _curve(studies: Scored, finding: int, views: int) -> _Curve:
+    scores, labels = studies.scores[:, :views, 0, finding], studies.labels[:, 0, finding]
+    slopes = np.zeros(len(VIEWS), np.float32)
+    if not _enough(labels):
+        return _Curve(slopes, 0, Competence(positives=labels.sum()))
+    [slope], [intercept] = _logistic(scores, labels)
+    slopes[:views] = slope * (slope > 0).any()  # scoring backwards is luck
+    return _Curve(slopes, intercept, _competence(scores @ slopes[:views], labels, studies.patients))
+
+
+def _case(studies: Scored, curves: list[_Curve], settings: ClassifySettings) -> tuple[_Case, Records]:
+    slopes = np.stack([curve.slopes for curve in curves], axis=1)
+    intercepts = np.array([curve.intercept for curve in curves], np.float32)
+    records = [curve.record.model_copy() for curve in curves]
+    chances, labels = probabilities(studies.scores[:, :, 0], slopes, intercepts), studies.labels[:, 0]
+    thresholds = _settle(chances, labels, records, settings)
+    competent = [record.shown for record in records]
+    abnormal = _abnormal(chances * competent, labels & competent)
+    return _Case(competent, slopes, intercepts, abnormal, thresholds), dict(zip(KNOWN, records, strict=True))
 
 
 def _settle(
     chances: np.ndarray, labels: np.ndarray, records: list[Competence], settings: ClassifySettings
 ) -> tuple[float, float, float]:
-    """Finds the thresholds and each finding's recall, and again whenever a finding drops out for that."""
+    """Finds the thresholds and records each finding's recall, and again whenever one drops out for that."""
     while True:
         competent = np.array([record.shown for record in records])
-        thresholds = (
-            *_operating_point(chances * competent, labels, settings),
-            settings.other_findings_threshold,
-        )
+        first, further = _operating_point(chances * competent, labels, settings)
+        thresholds = first, further, settings.other_findings_threshold
         found = (present(chances * competent, *thresholds) & labels).sum(0)
         for index in np.flatnonzero(competent):
             records[index].recall = round(float(found[index] / max(labels[:, index].sum(), 1)), 3)

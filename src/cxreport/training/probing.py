@@ -1,5 +1,6 @@
 """Fits the classifier's linear scores by ridge regression, and scores every training study out of fold."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -55,22 +56,24 @@ def fit_probe(examples: Examples, store: ArrayStore) -> tuple[Probe, np.ndarray]
         rows = np.flatnonzero([len(own) for own in keys])
         if len(set(examples.folds[rows])) < 2:
             continue
-        keys = [keys[row] for row in rows]
-        sample = keys[:: -(-len(keys) // _SAMPLED_STUDIES)]
-        centre, projection = _components(
-            [torch.cat(blocks) for blocks in zip(*_described(sample, store), strict=True)]
-        )
-        chunks = console.track(
-            _described(keys, store), f"Reading {kind} views", -(-len(keys) // _STUDIES_AT_ONCE)
-        )
-        inputs = torch.cat([(torch.cat(blocks, 1) - centre) @ projection for blocks in chunks])
-        weights, scores[rows, index] = _ridge(inputs, targets[rows], examples.folds[rows])
-        probe.weights[index] = projection @ weights
-        probe.bias[index] = -centre @ projection @ weights
-        probe.typical[index] = store.get([own[0] for own in sample[:_STUDIES_AT_ONCE]]).mean(
-            0, dtype=np.float32
-        )
+        parts = _fit_view(kind, [keys[row] for row in rows], targets[rows], examples.folds[rows], store)
+        probe.weights[index], probe.bias[index], probe.typical[index], scores[rows, index] = parts
     return probe, scores.reshape(len(targets), len(VIEWS), 3, -1)
+
+
+def _fit_view(
+    kind: str, keys: Sequence[Sequence[str]], targets: Tensor, folds: np.ndarray, store: ArrayStore
+) -> tuple[Tensor, Tensor, np.ndarray, Tensor]:
+    """The probe's weights, bias and typical features for one kind of view, and the out-of-fold scores."""
+    sample = keys[:: math.ceil(len(keys) / _SAMPLED_STUDIES)]
+    sampled_blocks = [torch.cat(chunks) for chunks in zip(*_described(sample, store), strict=True)]
+    centre, projection = _components(sampled_blocks)
+    count = math.ceil(len(keys) / _STUDIES_AT_ONCE)
+    chunks = console.track(_described(keys, store), f"Reading {kind} views", count)
+    inputs = torch.cat([(torch.cat(blocks, 1) - centre) @ projection for blocks in chunks])
+    weights, scores = _ridge(inputs, targets, folds)
+    typical = store.get([own[0] for own in sample[:_STUDIES_AT_ONCE]]).mean(0, dtype=np.float32)
+    return projection @ weights, -centre @ projection @ weights, typical, scores
 
 
 def _described(keys: Sequence[Sequence[str]], store: ArrayStore) -> Iterator[list[Tensor]]:
@@ -84,19 +87,14 @@ def _described(keys: Sequence[Sequence[str]], store: ArrayStore) -> Iterator[lis
 
 def _components(blocks: list[Tensor]) -> tuple[Tensor, Tensor]:
     """The centre [W] and the projection [W, components]. Every block weighs the same, whatever its width."""
-    scale = torch.cat(
-        [
-            1 / (block.std(0) + 1e-3 * block.std() + 1e-9) / (len(blocks) * block.shape[1]) ** 0.5
-            for block in blocks
-        ]
-    )
+    spreads = [block.std(0) + 1e-3 * block.std() + 1e-9 for block in blocks]
+    scale = torch.cat([1 / spread / (len(blocks) * len(spread)) ** 0.5 for spread in spreads])
     sample = torch.cat(blocks, 1)
     centre = sample.mean(0)
+    rank = min(_COMPONENTS, *sample.shape)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        _, _, directions = torch.svd_lowrank(
-            (sample - centre) * scale, min(_COMPONENTS, *sample.shape), niter=1
-        )
+        _, _, directions = torch.svd_lowrank((sample - centre) * scale, rank, niter=1)
     return centre, scale[:, None] * directions
 
 

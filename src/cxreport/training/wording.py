@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,6 +14,7 @@ from cxreport.models.settings import GroundedSettings
 from cxreport.text.comparisons import compares
 from cxreport.text.tokens import detokenize
 from cxreport.text.vocabulary import END, UNKNOWN, Vocabulary
+from cxreport.training.batches import TrainingStudy
 
 Sentence = tuple[int, tuple[int, ...]]  # its section and its words
 Gram = tuple[int, ...]  # its section, then its words
@@ -25,6 +26,10 @@ _WORTH = {1: 1.0, 2: 1.6, 3: 2.4, 4: 3.4}
 class Report(NamedTuple):
     patient: str
     sentences: Sequence[Sentence]
+
+    @classmethod
+    def of(cls, patient: str, study: TrainingStudy) -> Self:
+        return cls(patient, list(zip(study.sections, map(tuple, study.words), strict=True)))
 
 
 def fit_grounded(
@@ -43,25 +48,7 @@ def fit_grounded(
         for row, sentence in enumerate(common)
         for gram, count in _grams(sentence).items()
     ]
-
-    # Each report's counts are the sum of its sentences', and most sentences recur.
-    distinct: dict[Sentence, int] = {}
-    uses = [
-        (row, distinct.setdefault(one, len(distinct)), 1)
-        for row, report in enumerate(reports)
-        for one in report.sentences
-    ]
-    contents = [
-        (row, columns[gram], count)
-        for row, one in enumerate(distinct)
-        for gram, count in _grams(one).items()
-        if gram in columns
-    ]
-    contents += [
-        (row, len(columns), (len(words) + 1) * (section == FINDINGS))
-        for row, (section, words) in enumerate(distinct)
-    ]
-    counts = _matrix(uses) @ _matrix(contents)
+    counts = _counts(reports, columns)
 
     mean, scale = embeddings.mean(0), (embeddings.std(0) + 1e-6) * embeddings.shape[1] ** 0.5
     inputs = (embeddings - mean) / scale
@@ -71,6 +58,25 @@ def fit_grounded(
     weights[:, -1] *= settings.length
     worth = np.array([_WORTH[len(gram) - 1] for gram in columns], np.float32)
     return Grounded(list(common.values()), np.array(grams, np.int32).T, worth, weights.astype(np.float32))
+
+
+def _counts(reports: Sequence[Report], columns: dict[Gram, int]) -> csr_array:
+    """[reports, G + 1]: how often each report has each n-gram, then the length of its findings.
+
+    A report's counts are the sum of its sentences', and most sentences recur.
+    """
+    distinct: dict[Sentence, int] = {}
+    uses = [
+        (row, distinct.setdefault(sentence, len(distinct)), 1)
+        for row, report in enumerate(reports)
+        for sentence in report.sentences
+    ]
+    contents = []
+    for (section, words), row in distinct.items():
+        grams = _grams((section, words)).items()
+        contents += [(row, columns[gram], count) for gram, count in grams if gram in columns]
+        contents.append((row, len(columns), len(words) + 1 if section == FINDINGS else 0))
+    return _matrix(uses) @ _matrix(contents)
 
 
 def _common(
