@@ -1,4 +1,7 @@
-"""Foretells a sentence's entities from its state."""
+"""Foretells a sentence's entities from its state: equation (8) of the paper on orthogonal states.
+
+Shapes are as in contract.py, with N sentences, H hidden units and E entities.
+"""
 
 import zlib
 from collections import Counter
@@ -44,7 +47,7 @@ class EntityHead(nn.Module):
 
     def forward(self, states: Tensor, words: Tensor) -> EntityScore:
         """Scores states [N, H] against the entities of sentences [N, T]."""
-        logits = self.output(self.hidden(states)).float().masked_fill(self.keys == VACANT, -30)
+        logits = self.output(self.hidden(states)).float().masked_fill(self.keys == VACANT, -30)  # [N, E]
         columns = {key: column for column, key in enumerate(self.keys.tolist())}
         named = [
             (row, columns[key])
@@ -55,7 +58,7 @@ class EntityHead(nn.Module):
         truth = torch.zeros_like(logits)
         truth[[row for row, _ in named], [column for _, column in named]] = 1
         loss = nn.functional.binary_cross_entropy_with_logits(logits, truth, reduction="none").sum(1)
-        likeliest = logits.topk(min(TOP_K, len(self.keys))).indices
+        likeliest = logits.topk(min(TOP_K, len(self.keys))).indices  # Ent_kt: [N, k]
         return EntityScore(loss, truth.gather(1, likeliest).sum(), truth.sum())
 
 

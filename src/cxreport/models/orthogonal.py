@@ -3,7 +3,7 @@
 A GRU plans one state for each sentence from gated images, and a second GRU puts each state into words.
 Equation numbers are the paper's; docs/models.md lists the departures.
 
-Shapes are as in contract.py, with N sentences, H hidden units and E entities.
+Shapes are as in contract.py, with N sentences and H hidden units.
 """
 
 import torch
@@ -24,7 +24,7 @@ WORD_BONUS = 0.12  # a beam holds most of the likely short sentences, but few of
 
 
 def orthogonal_to(state: Tensor, direction: Tensor) -> Tensor:
-    """Equation (7), a Gram-Schmidt step. A zero direction, as for the first sentence, changes nothing."""
+    """Equation (7), a Gram-Schmidt step on [B, H]. The first sentence's zero direction changes nothing."""
     unit = nn.functional.normalize(direction.float(), dim=-1)
     return state - (state * unit).sum(-1, keepdim=True) * unit
 
@@ -35,13 +35,14 @@ def idle(module: nn.Module) -> Tensor:
 
 
 class Gate(nn.Module):
-    """sigmoid(W [I; H; H_Q]) * I, for each image I of a study."""
+    """sigmoid(W [I; H; H_Q]) * I: equations (1) and (2), and also the content gate, which has no number."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.linear = nn.Linear(3 * size, size)
 
     def forward(self, images: Tensor, state: Tensor, indication: Tensor) -> Tensor:
+        """I is [B, V, H], as is the result. H and H_Q are [B, H]."""
         context = torch.cat([state, indication], dim=1)[:, None].expand(-1, images.size(1), -1)
         return self.linear(torch.cat([images, context], dim=2)).sigmoid() * images
 
@@ -57,6 +58,7 @@ class SentenceDecoder(WordDecoder):
         return state, self._reminder_of(state)
 
     def step(self, last: Tensor, state: State) -> tuple[Tensor, State]:
+        """The last words [N] give the logits of the next, [N, words]."""
         hidden, reminder = state
         hidden = self.gru(self.embedding(last) + reminder, hidden)
         return self.output(hidden), (hidden, reminder)
@@ -76,9 +78,8 @@ class Orthogonal(ReportModel):
         super().__init__()
         self.settings, self.vocabulary = settings, vocabulary
         self.pretraining_epochs = settings.pretraining_epochs
-        self.reads_indication = (
-            settings.content_selection or settings.topical_continuity
-        )  # only gates read it
+        # Only the gates read the indication.
+        self.reads_indication = settings.content_selection or settings.topical_continuity
         size = settings.size
         self.slots = Slots(settings, vocabulary)
         self.projection = RegionProjection(settings, feature_width, regions)
@@ -88,7 +89,7 @@ class Orthogonal(ReportModel):
             self.content_gate = Gate(size)
         if settings.topical_continuity:
             self.continuity_gate = Gate(size)
-            self.control_gate = nn.Linear(size, 1)
+            self.control_gate = nn.Linear(size, 1)  # W_cont
         self.content_gru = nn.GRUCell(size, size)
         self.entities = EntityHead(settings, settings.entities, vocabulary)
         self.decoder = SentenceDecoder(settings, len(vocabulary))
@@ -102,21 +103,22 @@ class Orthogonal(ReportModel):
         """H'_t for every slot: [B, S, H]."""
         seen = self.projection(inputs)
         images = current = seen.regions.mean(2)  # I_i and I_i,t: [B, V, H]
-        state = total = torch.zeros_like(images[:, 0])
+        state = total = torch.zeros_like(images[:, 0])  # H_t, and the sum of the earlier ones: [B, H]
         if self.reads_indication:
-            indication = self.indication_transformer(inputs.indication, self.decoder.embedding)  # H_Q
+            indication = self.indication_transformer(inputs.indication, self.decoder.embedding)  # H_Q: [B, H]
         states = []
         for slot in self.slots.embeddings:
-            content = (
-                self.content_gate(images, state, indication) if self.settings.content_selection else images
-            )
+            content = images
+            if self.settings.content_selection:
+                content = self.content_gate(images, state, indication)  # Ic_i,t: [B, V, H]
             if self.settings.topical_continuity:
-                continued = self.continuity_gate(current, state, indication)  # (1), (2)
-                alpha = self.control_gate(state).sigmoid()[:, None]  # (3)
-                current = alpha * content + (1 - alpha) * continued  # (4)
+                continued = self.continuity_gate(current, state, indication)  # (1), (2): [B, V, H]
+                alpha = self.control_gate(state).sigmoid()[:, None]  # (3): [B, 1, 1]
+                current = alpha * content + (1 - alpha) * continued  # (4): [B, V, H]
             else:
                 current = content
-            state = self.content_gru(seen.over_views(current) + slot, state)  # (5), (6)
+            mean = seen.over_views(current)  # (5): [B, H]
+            state = self.content_gru(mean + slot, state)  # (6): [B, H]
             if self.settings.orthogonal_states:
                 state = orthogonal_to(state, total)  # (7); the earlier states' sum points as their mean does
                 total = total + state
@@ -125,7 +127,7 @@ class Orthogonal(ReportModel):
 
     def pretraining_loss(self, inputs: Inputs, targets: Targets) -> dict[str, Tensor]:
         given = self.slots.given(self.sentence_states(inputs), targets)
-        entities = self.entities(given.plan.states, given.words)  # (8)
+        entities = self.entities(given.plan.states, given.words)  # (8): [N, H] gives a loss, [N]
         loss = given.plan.per_study(entities.loss, len(given.loss)) + given.loss
         return {
             "loss": (targets.weights * loss).mean() + idle(self),
@@ -135,7 +137,7 @@ class Orthogonal(ReportModel):
 
     def loss(self, inputs: Inputs, targets: Targets, epoch: float) -> dict[str, Tensor]:
         given = self.slots.given(self.sentence_states(inputs), targets)
-        log_probabilities = self.decoder(given.words, self._start(given.plan))  # (9)
+        log_probabilities = self.decoder(given.words, self._start(given.plan))  # (9): [N, T]
         nll = given.plan.per_study(-log_probabilities.sum(1), len(given.loss))
         return {
             "loss": (targets.weights * (nll + given.loss)).mean() + idle(self.entities),

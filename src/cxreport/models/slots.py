@@ -53,9 +53,8 @@ class Slots(nn.Module):
     def __init__(self, settings: SentenceSettings, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.first_impression = settings.findings_sentences
-        self.sections = [FINDINGS] * settings.findings_sentences + [
-            IMPRESSION
-        ] * settings.impression_sentences
+        self.sections = [FINDINGS] * settings.findings_sentences
+        self.sections += [IMPRESSION] * settings.impression_sentences
         self.embeddings = nn.Parameter(torch.randn(len(self), settings.size))
         self.filled = nn.Linear(settings.size, 1)
         self.fill_threshold = settings.fill_threshold
@@ -85,9 +84,8 @@ class Slots(nn.Module):
         cues = self.cues.stated(words)
         plan = Plan(study, slot, own, self.cues.embed(cues, study, len(states)), cues)
         likelihood = self.cues.log_probabilities(own).gather(2, cues[..., None]).sum((1, 2))
-        return Given(
-            plan, words, likelihood, loss - self.cue_weight * plan.per_study(likelihood, len(states))
-        )
+        loss = loss - self.cue_weight * plan.per_study(likelihood, len(states))
+        return Given(plan, words, likelihood, loss)
 
     def choose(self, states: Tensor) -> Plan:
         """The slots that are likely to be filled, or else the first, and those with a finding."""

@@ -3,7 +3,8 @@
 Each sentence has a latent topic. In training the topic is inferred from the sentence itself, and the image
 learns to foretell it. Equation numbers are the paper's; docs/models.md lists the departures.
 
-Shapes are as in contract.py, with N sentences, W words, R = V * K regions, H hidden and Z topic units.
+Shapes are as in contract.py, with N sentences, L topics drawn for each, W words in all, R = V * K regions,
+and H hidden, A attention and Z topic units.
 """
 
 import math
@@ -41,7 +42,7 @@ class Gaussian(NamedTuple):
 
 
 def kl_divergence(q: Gaussian, p: Gaussian) -> Tensor:
-    """D_KL[q || p] for each row."""
+    """The D_KL[q || p] of (4) and (5), in closed form: [N]."""
     log_ratio = q.log_variance - p.log_variance
     return (log_ratio.exp() + (q.mean - p.mean).square() / p.log_variance.exp() - 1 - log_ratio).sum(-1) / 2
 
@@ -110,10 +111,11 @@ class SentenceGenerator(WordDecoder):
         return blank, memory, blank, blank, self._reminder_of(memory), study
 
     def step(self, sight: Sight, last: Tensor, state: State) -> tuple[Tensor, State]:
+        """One factor of (6): the last words [N] give the logits of the next, [N, words]."""
         reminder, study = state[4:]
-        first = self.first(self.embedding(last) + reminder, state[:2])  # (7)
-        attended, _ = self.attend(sight, first[0], study)
-        second = self.second(torch.cat([attended, first[0]], dim=1), state[2:4])  # (8)
+        first = self.first(self.embedding(last) + reminder, state[:2])  # (7): h and c, each [N, H]
+        attended, _ = self.attend(sight, first[0], study)  # (10), (11): [N, H]
+        second = self.second(torch.cat([attended, first[0]], dim=1), state[2:4])  # (8): the same
         return self.output(second[0]), (*first, *second, reminder, study)  # (9)
 
     def forward(self, seen: Seen, words: Tensor, state: State) -> tuple[Tensor, Tensor, Packed]:
@@ -159,16 +161,18 @@ class Vti(ReportModel):
         self.generator.prepare(corpus)
 
     def loss(self, inputs: Inputs, targets: Targets, epoch: float) -> dict[str, Tensor]:
-        """The negative of the ELBO (5), and the loss of the plan."""
+        """The negative of the ELBO (5), and the loss of the plan. By (3) and (4), the ELBO bounds (1)."""
         seen, heads = self._see(inputs)
         plan, words, _, plan_loss = self.slots.given(heads, targets)
-        prior = self._prior(plan)
-        posterior = Gaussian.of(self.posterior(self.sentence_transformer(words, self.generator.embedding)))
+        prior = self._prior(plan)  # p(z | x): [N, Z]
+        sentences = self.sentence_transformer(words, self.generator.embedding)  # e_[SENT]: [N, H]
+        posterior = Gaussian.of(self.posterior(sentences))  # q(z | y): [N, Z]
         samples = self.settings.training_samples
         noise = torch.randn(len(words), samples, self.settings.topic_size, device=words.device)
         start = self._start(posterior, noise, plan)
-        log_probabilities, _, _ = self.generator(seen, words.repeat_interleave(samples, dim=0), start)
-        nll = plan.per_study(-log_probabilities.view(len(words), -1).sum(1) / samples, len(heads))
+        given_topic, _, _ = self.generator(seen, words.repeat_interleave(samples, dim=0), start)  # [N * L, T]
+        # A report's sentences are independent, as in (1), so each term is a sum over them: [B].
+        nll = plan.per_study(-given_topic.view(len(words), -1).sum(1) / samples, len(heads))
         kl = plan.per_study(kl_divergence(posterior, prior), len(heads))
         beta = self.settings.beta * (annealed(epoch, self.settings.cycle_epochs) if self.training else 1)
         return {
@@ -215,6 +219,7 @@ class Vti(ReportModel):
         return Gaussian.of(self.prior(plan.states + plan.prompts))
 
     def _start(self, topic: Gaussian, noise: Tensor, plan: Plan) -> State:
+        """The generator's first state for L topics a sentence, from `noise` [N, L, Z]."""
         memory = self.topic_memory(topic.topics(noise)) + plan.prompts.repeat_interleave(noise.size(1), dim=0)
         return self.generator.start(memory, plan.study.repeat_interleave(noise.size(1)))
 
