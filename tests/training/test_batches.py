@@ -38,7 +38,7 @@ def test_the_order_follows_the_seed_and_the_epoch():
 
 def test_few_sentences_of_a_batch_are_padding():
     """Batches drawn at random from these studies would be 40% padding."""
-    batches = plan_epoch(studies(1024), FitSettings(), 0, 0)
+    batches = plan_epoch(studies(1024), FitSettings(batch=32), 0, 0)
     lengths = np.array([[len(study.words) for study in batch] for batch in batches])
     assert 1 - lengths.mean() / lengths.max(axis=1).mean() < 0.06
 

@@ -8,14 +8,20 @@ from cxreport.settings import Settings
 
 
 class NetworkSettings(Settings):
-    fit: FitSettings = FitSettings(batch=16, learning_rate=4e-3, epochs=9, weight_decay=0.1)
+    """What every network has."""
+
+    fit: FitSettings = FitSettings()
+    """How it is trained."""
     size: PositiveInt = 128
     """The width of every hidden layer."""
     word_size: PositiveInt = 128
+    """The width of a word's embedding."""
     word_vectors: str = ""
     """A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size."""
     attention_size: PositiveInt = 32
+    """The hidden width of visual attention, which only vti and img_attn have."""
     dropout: Share = 0.15
+    """In the Transformers, and before and after the decoder."""
     feature_dropout: Share = 0.4
     """The share of the encoder's channels that is hidden, for each image in training."""
     remind: bool = True
@@ -23,14 +29,18 @@ class NetworkSettings(Settings):
     findings_sentences: PositiveInt = 9
     """The most sentences in a draft's findings."""
     impression_sentences: PositiveInt = 3
+    """The most in its impression."""
     sentence_words: PositiveInt = 28
     """The most words in a draft's sentence."""
     temperature: PositiveFloat = 0.7
     """With top_k, it shapes the variants, and the samples behind vti's single best report."""
     top_k: PositiveInt = 10
+    """A sampled word is one of this many likeliest."""
 
 
 class SentenceSettings(NetworkSettings):
+    """For a network that plans its sentences, and then writes each on its own."""
+
     fill_threshold: Share = 0.25
     """The findings get one more sentence while that is likelier than this. Lower gives longer drafts."""
     cue_weight: NonNegativeFloat = 3
@@ -43,6 +53,7 @@ class VtiSettings(SentenceSettings):
     fill_threshold: Share = 0.15
     """The findings get one more sentence while that is likelier than this. Lower gives longer drafts."""
     topic_size: PositiveInt = 32
+    """The width of z, a sentence's latent topic."""
     layers: PositiveInt = 1
     """In each of the two Transformers."""
     training_samples: PositiveInt = 1
@@ -57,6 +68,7 @@ class VtiSettings(SentenceSettings):
 
 class BaselineSettings(NetworkSettings):
     beam: PositiveInt = 3
+    """The reports that beam search follows at once."""
 
 
 class OrthogonalSettings(SentenceSettings):
@@ -65,7 +77,7 @@ class OrthogonalSettings(SentenceSettings):
     topical_continuity: bool = True
     """TC, the continuity and control gates."""
     orthogonal_states: bool = True
-    """O."""
+    """O, which keeps each sentence's state orthogonal to the mean of the earlier ones."""
     pretraining_epochs: NonNegativeInt = 3
     """PT, on entity prediction. 0 turns it off."""
     entities: PositiveInt = 200
@@ -73,6 +85,7 @@ class OrthogonalSettings(SentenceSettings):
     layers: PositiveInt = 1
     """In the Transformer over the indication."""
     beam: PositiveInt = 16
+    """The candidates for each sentence. Drafting takes time in proportion."""
 
 
 class GroundedSettings(Settings):

@@ -9,11 +9,13 @@ from cxreport.settings import Settings
 
 class TrainSettings(Settings):
     seed: NonNegativeInt = 0
+    """Of the first weights, the batches and the noise."""
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
     """auto takes a GPU if there is one."""
     devices: PositiveInt = 1
     """GPUs, or CPU processes, on each node. More than one trains with DDP."""
     nodes: PositiveInt = 1
+    """Machines. With more than one, start the train stage on each."""
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
     """auto is mixed precision on a GPU, and 32-true on a CPU."""
     checkpoint_seconds: NonNegativeFloat = 30
