@@ -108,6 +108,7 @@ models:
     length: 1.0
   # Variational topic inference.
   vti:
+    # How it is trained.
     fit:
       # The most passes over the training studies.
       epochs: 9
@@ -115,6 +116,7 @@ models:
       patience: 5
       # Studies in one update, over all devices together.
       batch: 16
+      # At the start. The schedule may lower it.
       learning_rate: 0.004
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
@@ -124,18 +126,23 @@ models:
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
       drop_lateral: 0.2
+      # The same for its indication.
       drop_indication: 0.3
       # An encoder for this model alone, in place of encoder.name.
       encoder: ''
       # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
       fine_tune: 0
+      # For the blocks of fine_tune.
       encoder_learning_rate: 3e-05
     # The width of every hidden layer.
     size: 128
+    # The width of a word's embedding.
     word_size: 128
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
+    # The hidden width of visual attention, which only vti and img_attn have.
     attention_size: 32
+    # In the Transformers, and before and after the decoder.
     dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
     feature_dropout: 0.4
@@ -143,11 +150,13 @@ models:
     remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
+    # The most in its impression.
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
     # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
+    # A sampled word is one of this many likeliest.
     top_k: 10
     # The findings get one more sentence while that is likelier than this. Lower gives longer drafts.
     fill_threshold: 0.15
@@ -155,6 +164,7 @@ models:
     cue_weight: 3.0
     # A finding is stated if it is likelier than this. Lower catches more, with more false alarms.
     cue_threshold: 0.17
+    # The width of z, a sentence's latent topic.
     topic_size: 32
     # In each of the two Transformers.
     layers: 1
@@ -168,6 +178,7 @@ models:
     averaged_samples: 24
   # Orthogonal sentence states.
   orthogonal:
+    # How it is trained.
     fit:
       # The most passes over the training studies.
       epochs: 9
@@ -175,6 +186,7 @@ models:
       patience: 5
       # Studies in one update, over all devices together.
       batch: 16
+      # At the start. The schedule may lower it.
       learning_rate: 0.004
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
@@ -184,18 +196,23 @@ models:
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
       drop_lateral: 0.2
+      # The same for its indication.
       drop_indication: 0.3
       # An encoder for this model alone, in place of encoder.name.
       encoder: ''
       # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
       fine_tune: 0
+      # For the blocks of fine_tune.
       encoder_learning_rate: 3e-05
     # The width of every hidden layer.
     size: 128
+    # The width of a word's embedding.
     word_size: 128
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
+    # The hidden width of visual attention, which only vti and img_attn have.
     attention_size: 32
+    # In the Transformers, and before and after the decoder.
     dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
     feature_dropout: 0.4
@@ -203,11 +220,13 @@ models:
     remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
+    # The most in its impression.
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
     # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
+    # A sampled word is one of this many likeliest.
     top_k: 10
     # The findings get one more sentence while that is likelier than this. Lower gives longer drafts.
     fill_threshold: 0.25
@@ -219,7 +238,7 @@ models:
     content_selection: true
     # TC, the continuity and control gates.
     topical_continuity: true
-    # O.
+    # O, which keeps each sentence's state orthogonal to the mean of the earlier ones.
     orthogonal_states: true
     # PT, on entity prediction. 0 turns it off.
     pretraining_epochs: 3
@@ -227,9 +246,11 @@ models:
     entities: 200
     # In the Transformer over the indication.
     layers: 1
+    # The candidates for each sentence. Drafting takes time in proportion.
     beam: 16
   # A baseline: the whole report from the mean image.
   img_rnn:
+    # How it is trained.
     fit:
       # The most passes over the training studies.
       epochs: 9
@@ -237,6 +258,7 @@ models:
       patience: 5
       # Studies in one update, over all devices together.
       batch: 16
+      # At the start. The schedule may lower it.
       learning_rate: 0.004
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
@@ -246,18 +268,23 @@ models:
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
       drop_lateral: 0.2
+      # The same for its indication.
       drop_indication: 0.3
       # An encoder for this model alone, in place of encoder.name.
       encoder: ''
       # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
       fine_tune: 0
+      # For the blocks of fine_tune.
       encoder_learning_rate: 3e-05
     # The width of every hidden layer.
     size: 128
+    # The width of a word's embedding.
     word_size: 128
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
+    # The hidden width of visual attention, which only vti and img_attn have.
     attention_size: 32
+    # In the Transformers, and before and after the decoder.
     dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
     feature_dropout: 0.4
@@ -265,15 +292,19 @@ models:
     remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
+    # The most in its impression.
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
     # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
+    # A sampled word is one of this many likeliest.
     top_k: 10
+    # The reports that beam search follows at once.
     beam: 3
   # A baseline: the whole report, with attention over the images.
   img_attn:
+    # How it is trained.
     fit:
       # The most passes over the training studies.
       epochs: 9
@@ -281,6 +312,7 @@ models:
       patience: 5
       # Studies in one update, over all devices together.
       batch: 16
+      # At the start. The schedule may lower it.
       learning_rate: 0.004
       # cosine lowers the learning rate to zero over `epochs`.
       schedule: cosine
@@ -290,18 +322,23 @@ models:
       rebalance: 1.0
       # How often a study is shown without its lateral view, so that the model works without one.
       drop_lateral: 0.2
+      # The same for its indication.
       drop_indication: 0.3
       # An encoder for this model alone, in place of encoder.name.
       encoder: ''
       # How many of the encoder's last blocks learn too, or "all". It wants a GPU.
       fine_tune: 0
+      # For the blocks of fine_tune.
       encoder_learning_rate: 3e-05
     # The width of every hidden layer.
     size: 128
+    # The width of a word's embedding.
     word_size: 128
     # A word2vec file, text or .bin, to start the word embeddings from. Its width must be word_size.
     word_vectors: ''
+    # The hidden width of visual attention, which only vti and img_attn have.
     attention_size: 32
+    # In the Transformers, and before and after the decoder.
     dropout: 0.15
     # The share of the encoder's channels that is hidden, for each image in training.
     feature_dropout: 0.4
@@ -309,19 +346,24 @@ models:
     remind: true
     # The most sentences in a draft's findings.
     findings_sentences: 9
+    # The most in its impression.
     impression_sentences: 3
     # The most words in a draft's sentence.
     sentence_words: 28
     # With top_k, it shapes the variants, and the samples behind vti's single best report.
     temperature: 0.7
+    # A sampled word is one of this many likeliest.
     top_k: 10
+    # The reports that beam search follows at once.
     beam: 3
 train:
+  # Of the first weights, the batches and the noise.
   seed: 0
   # auto takes a GPU if there is one.
   accelerator: auto
   # GPUs, or CPU processes, on each node. More than one trains with DDP.
   devices: 1
+  # Machines. With more than one, start the train stage on each.
   nodes: 1
   # auto is mixed precision on a GPU, and 32-true on a CPU.
   precision: auto
