@@ -37,7 +37,7 @@ from cxreport.training.batches import TrainingData, TrainingStudy
 from cxreport.training.calibrating import Scored, calibrate
 from cxreport.training.job import Job
 from cxreport.training.probing import Examples, fit_probe, labels_of
-from cxreport.training.screening import Films, fit_screen
+from cxreport.training.screening.fitting import Films, fit_screen
 from cxreport.training.wording import Report, fit_grounded
 
 STUDIES, HELD_OUT = 256, 16

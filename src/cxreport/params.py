@@ -23,7 +23,7 @@ from cxreport.monitoring.settings import MonitorSettings
 from cxreport.registry.settings import PromoteSettings
 from cxreport.settings import Limits, Settings
 from cxreport.text.settings import TextSettings
-from cxreport.training.screening_settings import ScreenSettings
+from cxreport.training.screening.settings import ScreenSettings
 from cxreport.training.settings import ClassifySettings, TrainSettings
 
 PROFILES = Path(__file__).parent / "profiles"

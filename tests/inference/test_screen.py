@@ -13,8 +13,8 @@ from cxreport.imaging.read import read_radiograph
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.inference.screen import MIRRORED, UNFAMILIAR, VIEWS, Screen
 from cxreport.settings import Limits
-from cxreport.training.screening import Films, fit_screen
-from cxreport.training.screening_settings import ScreenSettings
+from cxreport.training.screening.fitting import Films, fit_screen
+from cxreport.training.screening.settings import ScreenSettings
 
 SETTINGS = ScreenSettings(generated_images=100)
 PROJECTION = np.random.default_rng(0).normal(0, 0.006, (16, 64))

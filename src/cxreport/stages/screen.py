@@ -15,7 +15,7 @@ from cxreport.models.encoder import Encoder, best_device
 from cxreport.models.features import encode_pixels
 from cxreport.params import Params
 from cxreport.stages import encode, ingest
-from cxreport.training.screening import Films, fit_screen
+from cxreport.training.screening.fitting import Films, fit_screen
 from cxreport.workspace import Workspace
 
 _MOST_FILMS = 300  # of each view

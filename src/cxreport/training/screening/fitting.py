@@ -9,9 +9,9 @@ from numpy.random import Generator
 from cxreport.data.phantoms.canvas import Layer
 from cxreport.imaging.radiograph import View
 from cxreport.inference.screen import KINDS, LAYOUT_SIDE, Encode, Kind, Screen, distances, layouts
-from cxreport.training.screening_chests import layer_of, picture_of, roughened
-from cxreport.training.screening_negatives import negative
-from cxreport.training.screening_settings import ScreenSettings
+from cxreport.training.screening.chests import layer_of, picture_of, roughened
+from cxreport.training.screening.negatives import negative
+from cxreport.training.screening.settings import ScreenSettings
 
 ENOUGH_CHILDREN = 100
 

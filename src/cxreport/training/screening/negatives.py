@@ -8,15 +8,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFilter
 
 from cxreport.data.phantoms.canvas import SIDE, Layer, bands, step
-from cxreport.training.screening_chests import (
-    X,
-    Y,
-    collimated,
-    image_of,
-    layer_of,
-    mottle,
-    processed,
-)
+from cxreport.training.screening.chests import X, Y, collimated, image_of, layer_of, mottle, processed
 
 
 def negative(number: int, chest: Layer, rng: Generator) -> Layer:

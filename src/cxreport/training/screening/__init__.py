@@ -1,0 +1,1 @@
+"""Fits the input gate: `fitting` learns from the archive, from roughened `chests` and from `negatives`."""
