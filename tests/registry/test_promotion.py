@@ -64,11 +64,38 @@ def test_a_phantom_model_never_replaces_a_real_one(registry):
     assert registry.champion() == real
 
 
-def test_the_reasons_for_no_champion_leave_out_the_retired_phantom_models(registry):
-    promotion.promote_the_best(registry, [version(registry, 0.02, synthetic=True, name="grounded")], SETTINGS)
+@pytest.fixture
+def phantom(registry):
+    """A former champion, retired by a real model that the gate refused."""
+    phantom = version(registry, 0.02, synthetic=True, name="grounded")
+    promotion.promote_the_best(registry, [phantom], SETTINGS)
     promotion.promote_the_best(registry, [version(registry, None)], SETTINGS)
+    return phantom
+
+
+@pytest.mark.parametrize(
+    "comeback",
+    [
+        lambda registry, phantom: promotion.promote(registry, phantom, SETTINGS),
+        lambda registry, phantom: promotion.force(registry, phantom, "it scores best"),
+        lambda registry, phantom: registry.deploy(str(phantom.number)),
+    ],
+    ids=["promote", "force", "deploy"],
+)
+def test_a_retired_phantom_model_has_no_way_back(registry, phantom, comeback):
+    with pytest.raises(CxreportError, match="retired version 1"):
+        comeback(registry, phantom)
+    promotion.promote_the_best(registry, [phantom], SETTINGS)
+    assert registry.champion() is registry.deployed() is None
+
+
+def test_the_strongest_model_is_a_real_one_though_a_retired_one_scores_better(registry, phantom):
+    assert promotion.strongest(registry, [phantom.model, "vti"], SETTINGS).model == "vti"
+
+
+def test_the_reasons_for_no_champion_leave_out_the_retired_phantom_models(registry, phantom):
     assert "version 2 (vti)" in registry.why_no_champion()
-    assert "grounded" not in registry.why_no_champion()
+    assert phantom.model not in registry.why_no_champion()
 
 
 def test_a_rollback_never_returns_from_a_real_model_to_a_retired_phantom_one(registry):

@@ -1,6 +1,9 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from cxreport.registry.registry import Registry
 
 
 def command(
@@ -9,8 +12,6 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
 ) -> None:
     """List the registry's versions, with the gate's verdicts."""
-    import json
-
     from cxreport.console import say
     from cxreport.inference.bundle import CARD
     from cxreport.registry.registry import Registry
@@ -25,15 +26,25 @@ def command(
     elif not registry.versions():
         say("No model has been trained here. Run `cxreport run`.")
     else:
-        verdicts = registry.history.state().verdicts
-        holders = {"champion": registry.champion(), "deployed": registry.deployed()}
-        for one in registry.versions():
-            verdict = verdicts.get(one.number)
-            gate, reasons = (verdict.action, verdict.reasons) if verdict else ("not judged", [])
-            roles = [role for role, holder in holders.items() if holder == one]
-            if as_json:
-                row = {"version": one.number, "model": one.model, "gate": gate, "reasons": reasons}
-                print(json.dumps(row | {"roles": roles, "bundle": str(one.bundle), "mar": str(one.mar)}))
-            else:
-                print(f"{one.number:>3}  {one.model:12} gate: {gate:10} {', '.join(roles)}".rstrip())
-                print("".join(f"       {reason}\n" for reason in reasons), end="")
+        _list_versions(registry, as_json)
+
+
+def _list_versions(registry: "Registry", as_json: bool) -> None:
+    import json
+
+    verdicts = registry.history.state().verdicts
+    holders = {"champion": registry.champion(), "deployed": registry.deployed()}
+    for one in registry.versions():
+        if registry.retired(one):
+            gate, reasons = "retired", ["It was trained on phantoms, and this workspace has had real data."]
+        elif verdict := verdicts.get(one.number):
+            gate, reasons = verdict.action, verdict.reasons
+        else:
+            gate, reasons = "not judged", []
+        roles = [role for role, holder in holders.items() if holder == one]
+        if as_json:
+            row = {"version": one.number, "model": one.model, "gate": gate, "reasons": reasons}
+            print(json.dumps(row | {"roles": roles, "bundle": str(one.bundle), "mar": str(one.mar)}))
+        else:
+            heading = f"{one.number:>3}  {one.model:12} gate: {gate:10} {', '.join(roles)}"
+            print(heading.rstrip(), *reasons, sep="\n       ")

@@ -20,8 +20,7 @@ def command(
     workspace = Workspace.here()
     settings = params.load(workspace.params_file)
     registry = Registry(workspace.private("registry"))
-    newest = [registry.find(name) for name in ([model] if model else settings.candidates)]
-    version = promotion.strongest(newest, settings.promote)
+    version = promotion.strongest(registry, [model] if model else settings.candidates, settings.promote)
     if force:
         promotion.force(registry, version, reason)
     else:

@@ -58,8 +58,7 @@ class History:
                     state.champions.append(event.version)
                 case "retired":
                     state.champion = None
-                    state.champions.clear()
-                    state.verdicts.clear()  # they were reached on phantoms, or against a model of them
+                    state.champions.clear()  # so that a first real deployment has no phantom one before it
                 case "deployed":
                     if not state.deployments:  # until now, the service ran on whichever was champion
                         state.deployments = [past for past in state.champions if past != event.version][-1:]

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from cxreport.errors import CxreportError
 from cxreport.evaluation.evidence import Evidence
-from cxreport.inference.bundle import Bundle
-from cxreport.registry.gate import Check, Verdict, judge
+from cxreport.registry.gate import Verdict, judge
 from cxreport.registry.history import Action, Event
 from cxreport.registry.registry import Registry, Version
 from cxreport.registry.settings import PromoteSettings
@@ -14,10 +13,8 @@ from cxreport.registry.settings import PromoteSettings
 def promote_the_best(registry: Registry, candidates: Sequence[Version], settings: PromoteSettings) -> None:
     """Judges one run's models, and makes the best that passes the champion."""
     with registry.locked():
-        champion = registry.champion()
-        if champion and _synthetic(champion) and not any(map(_synthetic, candidates)):
-            reason = "It was trained on phantoms, and the workspace's data is now real."
-            registry.history.append(Event(action="retired", version=champion.number, reasons=[reason]))
+        _unseat_a_retired_champion(registry)
+        candidates = [version for version in candidates if not registry.retired(version)]
         state = registry.history.state()
         if state.champion and all(version.number in state.verdicts for version in candidates):
             return  # nothing is new, so a choice that someone has since made by hand stands
@@ -31,14 +28,19 @@ def promote_the_best(registry: Registry, candidates: Sequence[Version], settings
             _record(registry, version, verdict)
 
 
-def strongest(versions: Sequence[Version], settings: PromoteSettings) -> Version:
-    """The one with the best clinical score, among those that could pass the gate if any could."""
-    verdicts = {version: judge(Evidence.load(version.evidence), None, settings) for version in versions}
-    return max(versions, key=lambda version: (verdicts[version].passed, verdicts[version].clinical_score))
+def strongest(registry: Registry, models: Sequence[str], settings: PromoteSettings) -> Version:
+    """Of the models' newest versions, the best by clinical score. One that could pass comes first."""
+
+    def merit(version: Version) -> tuple[bool, bool, float]:
+        verdict = judge(Evidence.load(version.evidence), None, settings)
+        return not registry.retired(version), verdict.passed, verdict.clinical_score
+
+    return max(map(registry.find, models), key=merit)
 
 
 def promote(registry: Registry, version: Version, settings: PromoteSettings) -> None:
     with registry.locked():
+        _unseat_a_retired_champion(registry)
         verdict = _judge(registry, version, settings)
         _record(registry, version, verdict)
         if not verdict.passed:
@@ -54,19 +56,21 @@ def force(registry: Registry, version: Version, reason: str) -> None:
     if not reason.strip():
         raise CxreportError('Forcing a promotion needs a reason, for the history. Add --reason "WHY".')
     with registry.locked():
-        Bundle.open(version.bundle).verify()
+        registry.check_usable(version)
         registry.history.append(Event(action="forced", version=version.number, reasons=[reason]))
 
 
+def _unseat_a_retired_champion(registry: Registry) -> None:
+    if (champion := registry.champion()) and registry.retired(champion):
+        reason = "It was trained on phantoms, and the workspace's data is now real."
+        registry.history.append(Event(action="retired", version=champion.number, reasons=[reason]))
+
+
 def _judge(registry: Registry, version: Version, settings: PromoteSettings) -> Verdict:
-    Bundle.open(version.bundle).verify()
+    registry.check_usable(version)
     champion = registry.champion()
     rival = Evidence.load(champion.evidence) if champion and champion != version else None
-    verdict = judge(Evidence.load(version.evidence), rival, settings)
-    if champion and _synthetic(version) and not _synthetic(champion):
-        reason = "It was trained on phantoms, and the champion on real studies."
-        verdict.checks.append(Check(name="synthetic", outcome="failed", reason=reason))
-    return verdict
+    return judge(Evidence.load(version.evidence), rival, settings)
 
 
 def _record(registry: Registry, version: Version, verdict: Verdict) -> None:
@@ -75,7 +79,3 @@ def _record(registry: Registry, version: Version, verdict: Verdict) -> None:
     last = registry.history.state().verdicts.get(version.number)
     if not last or (last.action, last.reasons) != (event.action, event.reasons):
         registry.history.append(event)
-
-
-def _synthetic(version: Version) -> bool:
-    return Bundle.open(version.bundle).synthetic

@@ -37,9 +37,18 @@ class Version:
     def evidence(self) -> Path:
         return self.folder / "evidence"
 
+    @property
+    def digest(self) -> str:
+        # Kept beside the bundle, so that one damaged old version does not stop new ones from coming in.
+        return (self.folder / "digest").read_text()
+
     @cached_property
     def model(self) -> str:
         return Bundle.open(self.bundle).name
+
+    @cached_property
+    def synthetic(self) -> bool:
+        return Bundle.open(self.bundle).synthetic
 
     def __str__(self) -> str:
         return f"version {self.number} ({self.model})"
@@ -91,23 +100,42 @@ class Registry:
     def serving(self) -> Version:
         return self.deployed() or self.required_champion()
 
-    def why_no_champion(self) -> str:
+    def retired(self, version: Version) -> bool:
+        """Every model of phantoms is, from the moment that one of real studies is registered."""
+        return version.synthetic and not all(other.synthetic for other in reversed(self.versions()))
+
+    def latest_verdicts(self) -> dict[Version, Event]:
+        """The gate's word on the newest version of each model that it has judged."""
         verdicts = self.history.state().verdicts
-        newest = {version.model: version for version in self.versions() if version.number in verdicts}
-        if not newest:
+        judged = [one for one in self.versions() if one.number in verdicts and not self.retired(one)]
+        newest = {version.model: version for version in judged}
+        return {version: verdicts[version.number] for version in newest.values()}
+
+    def why_no_champion(self) -> str:
+        verdicts = self.latest_verdicts()
+        if not verdicts:
             return "There is no champion, since no model has been trained here. Run `cxreport run`."
         lines = ["There is no champion: the gate refused every model."]
-        for version in newest.values():
-            lines += [f"  {version}:", *(f"    {reason}" for reason in verdicts[version.number].reasons)]
+        for version, verdict in verdicts.items():
+            lines += [f"  {version}:", *(f"    {reason}" for reason in verdict.reasons)]
         lines.append('To use the best one anyway: cxreport promote --force --reason "WHY"')
         return "\n".join(lines)
+
+    def check_usable(self, version: Version) -> None:
+        """What any version must be, to be promoted or deployed: whole, and not retired."""
+        if self.retired(version):
+            raise CxreportError(
+                f"The registry has retired {version}: it was trained on phantoms, and this workspace has had "
+                "real data. Choose another from `cxreport models`, or use phantoms in a new workspace."
+            )
+        Bundle.open(version.bundle).verify()
 
     def add(self, bundle: Bundle, evidence: Path) -> Version:
         """Copies a bundle in as the next version, unless it is here already."""
         with self.locked():
             versions = self.versions()
             for version in reversed(versions):
-                if _digest(version) == bundle.digest:
+                if version.digest == bundle.digest:
                     return version
             from cxreport.registry.archive import write_mar  # a serving host has no archiver
 
@@ -132,33 +160,22 @@ class Registry:
         """Only a version that has been champion can be deployed: the gate stands before the service."""
         with self.locked():
             version = self.find(name) if name else self.required_champion()
+            self.check_usable(version)
             if version.number not in self.history.state().champions:
                 raise CxreportError(
                     f"Only a champion, past or present, can be deployed, and {version} is neither. "
                     f"Run `cxreport promote {version.number}` first."
                 )
-            Bundle.open(version.bundle).verify()
             if version != self.deployed():
                 self.history.append(Event(action="deployed", version=version.number))
             return version
 
     def rollback(self) -> Version:
         with self.locked():
-            state = self.history.state()
-            deployments = state.deployments
+            deployments = self.history.state().deployments
             if len(deployments) < 2:
                 raise CxreportError("There is no earlier deployment to go back to. See `cxreport models`.")
             version = self.find(deployments[-2])
-            if version.number not in state.champions:
-                raise CxreportError(
-                    f"The deployment before this one, {version}, was retired when the data became real. "
-                    "See `cxreport models`."
-                )
-            Bundle.open(version.bundle).verify()
+            self.check_usable(version)
             self.history.append(Event(action="rolled_back", version=version.number))
             return version
-
-
-def _digest(version: Version) -> str:
-    # Kept beside the bundle, so that one damaged old version does not stop new ones from coming in.
-    return (version.folder / "digest").read_text()

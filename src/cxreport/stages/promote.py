@@ -23,9 +23,12 @@ def run(workspace: Workspace, params: Params) -> None:
         ]
         promote_the_best(registry, candidates, params.promote)
     champion, verdicts = registry.champion(), registry.history.state().verdicts
-    for version in candidates if champion else []:
-        if version != champion and (objections := verdicts[version.number].reasons):
+    for version in candidates:
+        if registry.retired(version):
+            say(f"This workspace has had real data, so {version}, a model of phantoms, is not offered.")
+        elif champion and version != champion and (objections := verdicts[version.number].reasons):
             say(f"The gate refused {version}. {' '.join(objections)}")
-    say(
-        f"The champion is {champion}." if champion else "No model has passed the gate. See `cxreport models`."
-    )
+    if champion:
+        say(f"The champion is {champion}.")
+    else:
+        say("No model has passed the gate. See `cxreport models`.")
