@@ -30,13 +30,11 @@ def command(
     output = csv.writer(sys.stdout, lineterminator="\n")
     output.writerow(["id", *FINDINGS])
     unread = 0
-    for name, report in console.track(
-        zip(table["id"], table["report"], strict=True), "Labelling", len(table)
-    ):
+    rows = zip(table["id"], table["report"], strict=True)
+    for name, report in console.track(rows, "Labelling", len(table)):
         labels = label(report)
         unread += not labels
         output.writerow([as_text(name), *(labels.get(finding, "") for finding in FINDINGS)])
     if unread:
-        console.say(
-            f"{unread:,} of {len(table):,} rows are blank: the text is empty, or not an English chest report."
-        )
+        cause = "the text is empty, or not an English chest report"
+        console.say(f"{unread:,} of {len(table):,} rows are blank: {cause}.")

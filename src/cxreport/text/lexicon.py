@@ -1,4 +1,4 @@
-"""The words that belong in a report, which scrubbing must not take for names."""
+"""The words that belong in a report, as against names and the words of other languages."""
 
 import re
 from functools import lru_cache
@@ -28,6 +28,12 @@ def describes_film(sentence: str) -> bool:
     """One descriptive word is not enough, as it could be a name."""
     words = WORD.findall(sentence.lower())
     return any(map(is_clinical, words)) or sum(_listed(word, _DESCRIPTIVE) for word in words) > 1
+
+
+def is_english(text: str) -> bool:
+    """At least half of its words belong in a report."""
+    words = [word for word in WORD.findall(text) if word.isalpha()]
+    return 2 * sum(map(is_ordinary, words)) >= len(words)
 
 
 @lru_cache(maxsize=8192)

@@ -52,6 +52,10 @@ def findings(text):
     Left effusion, and the diaphragm is not seen. | +effusion
     The lungs are not well expanded, with basal atelectasis. | +atelectasis
     I do not see a fracture or pneumothorax. | -fracture -pneumothorax
+    The lungs are free from consolidation. | -consolidation
+    The film fails to show a pneumothorax. | -pneumothorax
+    It doesn't show edema, and there isn't any effusion. | -edema -effusion
+    A pneumothorax isn't seen. | -pneumothorax
     No acute, displaced rib fracture. | -fracture
     No XXXX of a pleural XXXX or pneumothorax. | -pneumothorax
     No nodule over 1.5 cm or effusion. | -lesion -effusion
@@ -88,6 +92,8 @@ def test_a_hedge_makes_a_finding_uncertain(text, expected):
     Interval resolution of the edema with residual atelectasis. | -edema +atelectasis
     The effusion has nearly resolved. | +effusion
     The effusion has not resolved. | +effusion
+    The effusion isn't resolved. | +effusion
+    The effusion is gone. | -effusion
     Partial resolution of the consolidation. | +consolidation
     No change in the left effusion. | +effusion
     No significant XXXX change in cardiomegaly or edema. | +heart +edema
@@ -108,6 +114,7 @@ def test_change_over_time_leaves_what_is_there_now(text, expected):
     The heart is mildly enlarged. | +heart
     Enlargement of the cardiac silhouette. | +heart
     The heart is not enlarged. | -heart
+    The heart isn't enlarged. | -heart
     Heart size is at the upper limit of normal. | -heart
     Heart size and mediastinal contours are normal. | -heart -mediastinum
     Normal heart size and mediastinal contours. | -heart -mediastinum
@@ -175,7 +182,9 @@ def test_a_line_break_ends_a_statement_unless_the_line_is_wrapped(text, status):
     assert label(text)["Cardiomegaly"] == status
 
 
-@pytest.mark.parametrize("text", ["The mediastinum is stable.", "Heart size unchanged.", "Lungs are clear."])
+@pytest.mark.parametrize(
+    "text", ["The mediastinum is stable.", "Heart size unchanged.", "Lungs are clear.", "Normal exam."]
+)
 def test_a_report_that_names_no_abnormality_is_no_finding(text):
     assert label(text) == {"No Finding": 1}
 
@@ -185,7 +194,17 @@ def test_no_finding_allows_devices_and_other_findings_but_not_doubt():
     assert "No Finding" not in label("Possible pneumonia.")
 
 
-@pytest.mark.parametrize("text", ["", " \n", "XXXX.", "Kein Erguss, Herz vergrößert."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        " \n",
+        "XXXX.",
+        "Kein Erguss, Herz vergrößert.",
+        "Derrame pleural derecho.",
+        "Gros épanchement. Coeur normal.",
+    ],
+)
 def test_a_text_that_is_not_understood_does_not_read_as_normal(text):
     assert label(text) == {}
 

@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 
 from cxreport.text.findings import ABNORMAL, DISEASES, FINDINGS, NO_FINDING, Status
 from cxreport.text.labeler.statements import BlanketNegative, Mention, statements
-from cxreport.text.labeler.terms import clauses
+from cxreport.text.labeler.terms import Term, clauses
+from cxreport.text.lexicon import is_english
 
 __all__ = ["VERSION", "BlanketNegative", "Mention", "blanket_negatives", "label", "mentions", "positives"]
 
 # Part of every clinical score's protocol. Raise it with any change to the rules or the word lists.
-VERSION = "1"
+VERSION = "2"
 
 _WEAKEST_FIRST = (Status.ABSENT, Status.UNCERTAIN, Status.PRESENT)
 
@@ -46,9 +47,8 @@ def label(text: str) -> dict[str, Status]:
         if isinstance(said, Mention) and said.finding in ABNORMAL:
             so_far = labels.get(said.finding, Status.ABSENT)
             labels[said.finding] = max(so_far, said.status, key=_WEAKEST_FIRST.index)
-    # A text that is empty, or has no word of a chest report, must not pass for a normal one.
-    understood = any(term.kind in ("finding", "structure", "quality") for clause in report for term in clause)
-    if understood and all(labels[finding] is Status.ABSENT for finding in labels.keys() & DISEASES):
+    no_disease = all(labels[finding] is Status.ABSENT for finding in labels.keys() & DISEASES)
+    if no_disease and _is_understood(text, report):
         labels[NO_FINDING] = Status.PRESENT
     return labels
 
@@ -58,3 +58,9 @@ def positives(texts: Iterable[str], uncertain: bool = True) -> NDArray[np.bool_]
     counted = (Status.PRESENT, Status.UNCERTAIN) if uncertain else (Status.PRESENT,)
     rows = [[labels.get(finding) in counted for finding in FINDINGS] for labels in map(label, texts)]
     return np.array(rows, dtype=np.bool_).reshape(-1, len(FINDINGS))
+
+
+def _is_understood(text: str, report: list[list[Term]]) -> bool:
+    """No other text may pass for a normal report, and "pleural" and "normal" are not only English."""
+    kinds = {term.kind for clause in report for term in clause}
+    return "finding" in kinds or (bool(kinds & {"structure", "quality"}) and is_english(text))
