@@ -36,7 +36,8 @@ def test_known_identifiers_go_in_any_order_case_or_form(identity):
         *("march 2021", "May 3", "3 May 2021", "May 2021", "third of May", "March", "2021 Mar 14", "3/14"),
         *("14 03 2021", "March\n14, 2021", "10:30", "00123456", "H1234567", "123-45-6789", "(617) 555-0199"),
         *("617.555.0199", "555-0199", "+44 20 7946 0958", "1.2.840.99.1.77", "jo.roe@example.org"),
-        *("12 Elm Street", "St. Brendan's Hospital"),
+        *("12 Elm Street", "St. Brendan's Hospital", "WWW.EXAMPLE.ORG", "Jan"),
+        *("555-0199 x123", "617-555-0199x4411"),
     ],
 )
 def test_dates_and_numbers_go_in_any_spelling(secret):
@@ -49,6 +50,13 @@ def test_dates_and_numbers_go_in_any_spelling(secret):
         ("93-year-old, 101 y/o, 95F, aged 90", "___-year-old, ___ y/o, ___F, aged ___"),
         ("A ninety-two year old", "A ___ year old"),
         ("MRN: 4821, pager #123", "MRN: ___, pager #___"),
+        ("MRN#12-34-56", "MRN#___"),
+        (
+            "Compared to 3/4, and the films of 3/14 and 14/3.",
+            "Compared to ___, and the films of ___ and ___.",
+        ),
+        ("At 1430 hours, 2 pm and 2.30p.m.", "At ___ hours, ___ pm and ___p.m."),
+        ("Clear since Jan. No mass.", "Clear since ___. No mass."),
         ("Dr. Small saw a small effusion.", "Dr. ___ saw a small effusion."),
         ("Sent by Dr J. van der Berg-Roe for cough.", "Sent by Dr ___ for cough."),
         ("Ask Drs. Roe and Poe.", "Ask Drs. ___."),
@@ -71,6 +79,8 @@ def test_unknown_names_and_great_ages_go(text, scrubbed):
     [
         " Findings were discussed with jane roe at 10:30 a.m. by phone.",
         " Dr. J. Roe was notified.",
+        " Results were given to Jane Roe.",
+        " Critical result acknowledged by Roe.",
         " Results called to Jane in the ER by Al.",
         "\nElectronically signed by Mary Small on 3/14/21",
         "\n\nSIGNED BY:\n\nMARY LONG",
@@ -96,6 +106,7 @@ def test_a_finding_outlives_the_notification_that_holds_it():
         "Heart and lung transplant. No mass. Low lung volumes.",
         "A 1.5 x 2.0 x 10.5 cm mass, 3-4 mm nodules, 100-1000 ml of fluid and a 90 degree curve.",
         "Fractures of ribs 9/10/11, the 5th-7th ribs, T10-11, L4/5 and 2/3 of the sternum.",
+        "Tube position is verified by radiograph.",
         "Rib 5 may be broken. Decreased since 2019.",
         "An 89-year-old with COVID-19, fever of 101.5, pressure 120/80 and saturation 92%.",
         "Severe MR. The lungs are clear. MR imaging is advised. See a doctor for this.",

@@ -16,14 +16,17 @@ _SIGNATURE = (
 _NOTIFICATION = (
     r"(?:discussed|spoke|spoken)\s{1,3}(?:\w{1,12}\s{1,3}){0,3}?with\b|reviewed\swith\b|d/w\b|spoke\sto\b"
     r"|(?:called|phoned|reported|faxed)\s{1,3}to\b(?!\s(?:be|have)\b)"
-    r"|communicated|conveyed|relayed|notified|informed|telephoned|paged|read\s?back"
+    r"|communicated|conveyed|relayed|notified|informed|telephoned|paged|read\s?back|acknowledged"
+    r"|(?:results?|findings?|report)\s(?:was\s|were\s)?(?:given|sent)\sto\b"
 )
 _CUE = re.compile(rf"\b(?:{_SIGNATURE}|{_NOTIFICATION})")
-# A signature often follows the last sentence with no full stop between them.
 _SENTENCE_GAP = re.compile(
+    # After a full stop, unless it is an initial's or a title's.
     r"((?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DdMm][Rrs]\.)(?<!\b[DM]rs\.)(?<![ap]\.m\.)\s++"
+    # A blank line, unless it parts "Signed by:" from the name.
     r"|(?<=[^:\s])[ \t]*+\n\s*?\n\s*+"
-    rf"|(?<=\S)(?<!ally)(?<!ALLY)\s++(?=(?=[A-Z])(?i:{_SIGNATURE})))"
+    # Before a signature, which often follows the last sentence with no full stop. "IS VERIFIED BY" is none.
+    rf"|(?<=\S)(?<!ally)(?<!ALLY)(?<!\b[AI]S)(?<!\bARE)(?<!\bWAS)\s++(?=(?=[A-Z])(?i:{_SIGNATURE})))"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 _SURNAME_AFTER_MASK = re.compile(rf"{MASK} [A-Z][a-z]+")
@@ -39,9 +42,9 @@ def scrub(text: str, identifiers: Iterable[str] = ()) -> str:
         text = unicodedata.normalize("NFC", text).translate(_INVISIBLE).replace("\u00a0", " ")
     text = mask_unknown(mask_known(mask_numerals(text), identifiers))
     if _CUE.search(text.lower()):
-        pieces = [*_SENTENCE_GAP.split(text), ""]
-        kept = zip(map(_without_people, pieces[::2]), pieces[1::2], strict=True)
-        text = "".join(sentence + gap for sentence, gap in kept if sentence).rstrip()
+        pieces = [*_SENTENCE_GAP.split(text), ""]  # each sentence, then the gap after it
+        sentences, gaps = map(_without_people, pieces[::2]), pieces[1::2]
+        text = "".join(kept + gap for kept, gap in zip(sentences, gaps, strict=True) if kept).rstrip()
     return _MASKS_AND_INITIALS.sub(MASK, text) if MASK in text else text
 
 
@@ -51,7 +54,8 @@ def _without_people(sentence: str) -> str:
         return sentence
     if not describes_film(sentence):
         return ""
-    sentence = WORD.sub(
-        lambda word: MASK if word[0].isalpha() and not is_ordinary(word[0]) else word[0], sentence
-    )
-    return _SURNAME_AFTER_MASK.sub(MASK, sentence)
+    return _SURNAME_AFTER_MASK.sub(MASK, WORD.sub(_mask_if_strange, sentence))
+
+
+def _mask_if_strange(word: re.Match[str]) -> str:
+    return MASK if word[0].isalpha() and not is_ordinary(word[0]) else word[0]

@@ -66,7 +66,7 @@ def mask_unknown(text: str) -> str:
 
 @lru_cache(maxsize=16)  # a study's sections share their identifiers
 def _spellings(identifiers: tuple[str, ...]) -> tuple[list[set[str]], set[str]]:
-    """The parts of each identifier, and parts written as one word. Leading zeros do not count."""
+    """The parts of each identifier, and parts glued into one word, as in "janeroe". Leading zeros go."""
     known = [parts for identifier in identifiers if (parts := _parts(identifier))]
     orders = (order for parts in known for order in (parts, *permutations(parts[:_MOST_WORDS], 2)))
     glued = {"".join(order).lstrip("0") for order in orders}
@@ -103,9 +103,7 @@ def _runs(text: str, wanted: set[str]) -> Iterator[list[re.Match[str]]]:
 def _is_identifier(run: list[re.Match[str]], parts: int) -> bool:
     """A patient called Small has small effusions too. Such a word goes only where it is used as a name."""
     words = [_fold(word[0]) for word in run]
-    if any(
-        len(word) >= (2 if word.isalpha() else _SHORTEST_NUMBER) and not is_ordinary(word) for word in words
-    ):
+    if any(map(_is_distinctive, words)):
         return True
     text, start, end = run[0].string, run[0].start(), run[-1].end()
     if not all(word.isalpha() for word in words) or max(map(len, words)) == 1:
@@ -113,10 +111,16 @@ def _is_identifier(run: list[re.Match[str]], parts: int) -> bool:
     in_capitals = all(word[0][0].isupper() for word in run)
     whole = len(set(words)) == parts > 1 and (in_capitals or "^" in text[start:end])
     mid_sentence = re.search(r"\b[a-z]+ \Z", text[max(start - 20, 0) : start]) and run[0][0].istitle()
-    return bool(whole or mid_sentence or (in_capitals and text.startswith(("'s", "'S"), end)))
+    possessive = in_capitals and text.startswith(("'s", "'S"), end)
+    return bool(whole or mid_sentence or possessive)
+
+
+def _is_distinctive(word: str) -> bool:
+    return len(word) >= (2 if word.isalpha() else _SHORTEST_NUMBER) and not is_ordinary(word)
 
 
 def _name_after(cue: re.Match[str]) -> Iterator[Span]:
+    """The words after "Dr" or "Patient:", for as long as they look like a name."""
     text, end = cue.string, cue.end()
     names: list[re.Match[str]] = []
     while len(names) < _MOST_WORDS and (found := _NEXT_WORD.match(text, end)):
@@ -152,6 +156,7 @@ def _continues_name(found: re.Match[str], previous: str, cue: re.Match[str]) -> 
 
 
 def _name_before(degree: re.Match[str]) -> Iterator[Span]:
+    """The capitalised words before "MD"."""
     text = degree.string
     words = _WORDS_BEFORE_DEGREE.search(text, max(degree.start() - 60, 0), degree.start())
     names = []
