@@ -33,51 +33,19 @@ SENTENCES = [
     "An opacity in the right lower lobe could be pneumonia in the right setting.",
     "No displaced rib fracture is identified.",
 ]
+# Each is repeated to fill a report.
 HOSTILE = [
-    *(
-        "a",
-        "A",
-        "1",
-        " ",
-        "\n",
-        ".",
-        "_",
-        "a ",
-        "A ",
-        "Aa ",
-        "1 ",
-        "1.",
-        "1. ",
-        "1-",
-        "a-",
-        "a.",
-        "a@",
-        "A.",
-        " \n",
-    ),
-    *(
-        "Dr. ",
-        "Dr. A ",
-        "MD ",
-        "Aa, MD ",
-        "Jane ",
-        "Small ",
-        "a:",
-        "\na:",
-        "  a",
-        "FINDINGS: ",
-        "may ",
-        "May 1 ",
-    ),
-    *("signed by ", "discussed ", "mrn ", "+1 ", "é", "'", "\n-", "\n\t", "ninety ", "first ", "\nFINDINGS"),
+    *("a", "A", "1", " ", "\n", ".", "_", "a ", "A ", "Aa ", "1 ", "1.", "1. ", "1-", "a-", "a.", "a@", "A."),
+    *(" \n", "Dr. ", "Dr. A ", "MD ", "Aa, MD ", "Jane ", "Small ", "a:", "\na:", "  a", "FINDINGS: "),
+    *("may ", "May 1 ", "signed by ", "discussed ", "mrn ", "+1 ", "é", "'", "\n-", "\n\t", "ninety "),
+    *("first ", "\nFINDINGS"),
 ]
 
 
 def report(chance: random.Random) -> str:
     def section(sentences: int) -> str:
-        return textwrap.fill(
-            " ".join(chance.sample(SENTENCES, sentences)).format(n=chance.randint(9, 80)), 79
-        )
+        text = " ".join(chance.sample(SENTENCES, sentences))
+        return textwrap.fill(text.format(n=chance.randint(9, 80)), 79)
 
     return (
         f"EXAMINATION: CHEST (PA AND LAT)\n\nINDICATION: {chance.randint(18, 99)}-year-old with cough.\n\n"
@@ -96,25 +64,23 @@ def megabytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
-def clean(text: str) -> dict[str, str]:
-    return {name: scrub(section, IDENTIFIERS) for name, section in vars(parse_report(text)).items()}
+def clean(text: str) -> list[str]:
+    return [scrub(section, IDENTIFIERS) for section in vars(parse_report(text)).values()]
 
 
 def ordinary(count: int, folder: Path) -> None:
     chance, path = random.Random(0), folder / "reports.csv"
     with path.open("w", newline="") as file:
-        csv.writer(file).writerows(
-            (f"{row:08}", report(chance)) if row else ("id", "report") for row in range(count + 1)
-        )
+        writer = csv.writer(file)
+        writer.writerow(["id", "report"])
+        writer.writerows((f"{row:08}", report(chance)) for row in range(count))
     before, started = megabytes(), time.process_time()
     table = read_table(path, {"study": ["id"], "report": ["report"]})
     print(f"{count:,} reports, {path.stat().st_size >> 20} MB")
     print(f"read_table: {time.process_time() - started:.1f} s, {megabytes() - before} MB more at the peak")
 
     started = time.process_time()
-    table[["findings", "impression", "indication"]] = [
-        list(clean(text).values()) for text in table.pop("report")
-    ]
+    table[["findings", "impression", "indication"]] = [clean(text) for text in table.pop("report")]
     print(f"parse and scrub: {time.process_time() - started:.1f} s")
 
     splits = ["train" if row % 50 else "validation" for row in range(count)]

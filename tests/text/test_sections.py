@@ -123,3 +123,36 @@ def test_findings_are_not_lost_to_the_header_above_them(opening):
 def test_a_second_line_of_comparisons_is_no_finding():
     text = "COMPARISON: Last week's film.\nCT of the chest and abdomen.\nIMPRESSION: Normal."
     assert parse_report(text) == Report("", "Normal.")
+
+
+@pytest.mark.parametrize(
+    "between", ["\nRecommendation: CT.\n", " Recommendation: CT. ", "\nComparison: None.\n\n"]
+)
+def test_a_numbered_impression_goes_on_after_an_interruption(between):
+    assert (
+        parse_report(f"IMPRESSION:\n1. Mass.{between}2. Pneumothorax.").impression
+        == "1. Mass. 2. Pneumothorax."
+    )
+
+
+@pytest.mark.parametrize(
+    "ending", ["RECOMMENDATIONS: 1. CT.\n2. Biopsy.", "Signed by: Al Poe\n12. Elm Street"]
+)
+def test_other_numbered_lines_do_not_continue_the_impression(ending):
+    assert parse_report(f"IMPRESSION:\n1. Mass.\n{ending}").impression == "1. Mass."
+
+
+@pytest.mark.parametrize("between", ["Recommendation: CT.", "Comparison: None."])
+def test_subheadings_go_on_after_an_interruption(between):
+    report = parse_report(f"FINDINGS:\nLungs: Mass.\n{between}\nPleura: Effusion.\nIMPRESSION: Mass.")
+    assert report.findings == "Lungs: Mass. Pleura: Effusion."
+
+
+def test_untitled_findings_below_the_history_do_not_reach_the_model_as_its_indication():
+    report = parse_report(f"HISTORY: {H}\nThe heart is large. The lungs are clear.\nIMPRESSION: {I}")
+    assert report == Report("The heart is large. The lungs are clear.", I, H)
+
+
+@pytest.mark.parametrize("more", ["No heart or lung disease.", "There is a known effusion and a mass."])
+def test_a_second_line_of_history_is_no_finding(more):
+    assert parse_report(f"HISTORY: {H}\n{more}\nIMPRESSION: {I}") == Report("", I, f"{H} {more}")

@@ -1,9 +1,9 @@
 """Report text, from the archive's free text to the sentences of a draft. Every word list is in words/.
 
 Reading an archive:
-    sections     finds the findings, the impression and the indication
+    sections     finds the findings, the impression and the indication, by their `headers`
     scrub/       takes identity out
-    lexicon      knows the words of reports, for both of those
+    lexicon      knows the words of reports, for both of those and for the labeler
 
 Preparing what a model learns:
     encoding     runs the steps below on one report, as `settings` says

@@ -1,47 +1,24 @@
 """Finds the findings, the impression and the indication in a free-text report."""
 
-import difflib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
+from cxreport.text.findings import Status
+from cxreport.text.headers import blocks
+from cxreport.text.labeler import blanket_negatives, mentions
 from cxreport.text.lexicon import describes_film
 from cxreport.text.sentences import split_sentences
-from cxreport.text.word_lists import word_list, word_set
 
-_KINDS = {
-    name: kind
-    for kind, names in (entry.split(": ") for entry in word_list("headers"))
-    for name in names.split(", ")
-}
-_VIEW_WORDS = word_set("view_titles")
-_ADDENDUM = re.compile(
-    r"^[ \t*#=-]{0,80}+(?:ADDENDUM|Addendum)(?=[ \t]*+(?:[:#*(\d]|$|(?i:by|begins|dated)\b))"
-    r"|(?<=[a-z.] )ADDENDUM:",
-    re.MULTILINE,
-)
-_HEADER = re.compile(
-    r"""
-      ^[ \t*#=-]{0,80}+ (?P<signed> (?=[A-Z]) (?i:electronically[ ]signed|(?:signed|dictated)[ ]by) )
-      (?=[ ][A-Za-z]) (?![ ](?i:by)[ ]?:)
-    | ^[ \t*#=-]{0,80}+ (?P<alone> [A-Za-z][A-Za-z ()/&]{2,40}+ ) [ \t*=.-]{0,80}+ $
-    | ^[ \t*#]{0,80}+ (?P<dashed> [A-Za-z][A-Za-z ]{2,30}+ ) (?:[-\u2013;]|(?<=[A-Z])\.)[ ]
-    | (?: ^[ \t*#]{0,80}+ | (?<=[.;][ ]) | (?<=[ ]{2}) | (?<=\t) )
-      (?P<titled> (?:\d[ -]?)?[A-Za-z][A-Za-z0-9 ,/&()'_#-]{1,70}+ ) \**:\**
-    | (?P<rule> ^[ \t]{0,80}+ [_=*-]{10,}+ [ \t]*+ $ )
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
-_MAIN_HEADER_IN_LINE = re.compile(
-    r"(?<=[ .])(?<!AND )(?<!CLINICAL )(?<!FINDINGS )(?=(?:FINDINGS|IMPRESSION|CONCLUSION):)"
-    r"|(?<=[a-z] )(?<!and )(?<![Cc]linical )(?=(?:Findings|Impression):)"
-)
-_WRITTEN_LINE_END = re.compile(r"\\\.br\\|<br ?/?>", re.IGNORECASE)  # as HL7 and HTML spell it
+Paragraphs = defaultdict[str, list[str]]
+"""By the kind of their section."""
+
+_MINOR = ("indication", "comparison", "context", "closing")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n")
-_STATEMENT = re.compile(r"\b(?:is|are|no)\b", re.IGNORECASE)  # which a list of older exams lacks
+_STATEMENT = re.compile(r"\b(?:is|are|no)\b", re.IGNORECASE)
 _STOP_AT_LINE_END = re.compile(r"(?<=\.)[ \t]*+\n")
+_ITEM_NUMBER = re.compile(r"(?:^|(?<=[.:] ))[ \t]{0,80}+(?P<number>\d\d?)[.)] +[A-Z]", re.MULTILINE)
 _ITEM_ON_NEW_LINE = re.compile(r"\n[ \t]*+(?:[-*•] |(?=[A-Z][A-Za-z /&,]{2,40}:)|(?=\d\d?[.)] +[A-Z]))")
 
 
@@ -54,23 +31,7 @@ class Report:
 
 def parse_report(free_text: str) -> Report:
     """Each section comes on one line. Technique, comparison, addenda and the like are left out."""
-    report: defaultdict[str, list[str]] = defaultdict(list)
-    asides: defaultdict[str, list[str]] = defaultdict(list)
-    target, previous = report, "start"
-    lines = _WRITTEN_LINE_END.sub("\n", free_text.replace("\u00a0", " ")).splitlines()
-    text = _MAIN_HEADER_IN_LINE.sub("\n", _ADDENDUM.sub("\nADDENDUM:", "\n".join(lines)))
-    for kind, body in _blocks(text):
-        target = {"aside": asides, "start": report}.get(kind, target)
-        paragraphs = _paragraphs(kind, body)
-        if kind in ("indication", "comparison", "context"):
-            # These are one paragraph long. What follows is the report itself, with no header of its own.
-            target[kind] += paragraphs[:1]
-            resumes = previous == "findings" and describes_film(" ".join(paragraphs[1:]))
-            target["findings" if resumes else "untitled"] += paragraphs[1:]
-        else:
-            target["untitled" if kind == "start" else kind] += paragraphs
-            previous = kind
-
+    report, asides = _paragraphs_by_kind(list(blocks(free_text)))
     # An addendum that stands first, with no rule below it, has taken the report with it.
     findings, impression, indication = (
         report[kind] or asides[kind] for kind in ("findings", "impression", "indication")
@@ -79,69 +40,74 @@ def parse_report(free_text: str) -> Report:
     return Report(_join(findings), _join(impression), _join(indication))
 
 
-def before_addendum(section: str) -> str:
-    """For a section that came by itself, as in a column of a table."""
-    return _ADDENDUM.split(section, maxsplit=1)[0].strip() or section
+def _paragraphs_by_kind(parts: list[tuple[str, str]]) -> tuple[Paragraphs, Paragraphs]:
+    """Those of the report as it was signed, and those of its addenda and wet reads."""
+    report: Paragraphs = defaultdict(list)
+    asides: Paragraphs = defaultdict(list)
+    target = report
+    section, last_number = "start", 0  # the section that a minor one may interrupt, and its last list item
+    findings_have_a_header = any(kind in ("findings", "view", "organ") for kind, _ in parts)
+    for kind, body in parts:
+        target = {"aside": asides, "start": report}.get(kind, target)
+        if section == "findings" and kind == "organ":
+            kind = section
+        elif section == "impression" and kind in _MINOR and (rest := _rest_of_list(body, last_number)):
+            kind, body = section, rest
+
+        if kind not in _MINOR:
+            target["untitled" if kind == "start" else kind] += _paragraphs(body)
+            numbers = _ITEM_NUMBER.findall(body)
+            section, last_number = kind, int(numbers[-1]) if numbers else 0
+        elif kind != "closing":
+            # It is one paragraph long. What follows is the report itself, with no header of its own.
+            if kind != "indication":
+                body = _parted(body, _states_something)
+            elif not findings_have_a_header:
+                body = _parted(body, _reads_as_findings)
+            paragraphs = _paragraphs(body)
+            target[kind] += paragraphs[:1]
+            resumes = section == "findings" and describes_film(" ".join(paragraphs[1:]))
+            target["findings" if resumes else "untitled"] += paragraphs[1:]
+    return report, asides
 
 
-def _paragraphs(kind: str, body: str) -> list[str]:
-    parts = _PARAGRAPH_BREAK.split(body)
-    if kind in ("comparison", "context"):  # the report may follow on the very next line
-        first, *rest = _STOP_AT_LINE_END.split(parts[0], maxsplit=1)
-        if rest and _STATEMENT.search(rest[0]) and describes_film(rest[0]):
-            parts[:1] = first, *rest
-    return [text for part in parts if (text := _unwrap(part))]
+def _rest_of_list(body: str, last_number: int) -> str:
+    """A recommendation may stand between two numbered impressions."""
+    item = _ITEM_NUMBER.search(body)
+    if item and last_number and int(item["number"]) == last_number + 1:
+        return body[item.start() :]
+    return ""
 
 
-def _untitled_findings(report: dict[str, list[str]], has_impression: bool) -> list[str]:
+def _parted(body: str, is_report: Callable[[str], bool]) -> str:
+    """Puts a blank line before a report that follows on the very next line."""
+    paragraph, *others = _PARAGRAPH_BREAK.split(body)
+    first, *rest = _STOP_AT_LINE_END.split(paragraph, maxsplit=1)
+    return "\n\n".join([first, *rest, *others]) if rest and is_report(rest[0]) else body
+
+
+def _states_something(text: str) -> bool:
+    """A list of older exams does not."""
+    return bool(_STATEMENT.search(text)) and describes_film(text)
+
+
+def _reads_as_findings(text: str) -> bool:
+    """A history names diseases too, but seldom in several sentences, and it seldom denies one."""
+    stating = [one for one in split_sentences(text) if mentions(one) or blanket_negatives(one)]
+    denies = any(mention.status is Status.ABSENT for mention in mentions(text))
+    return len(stating) > 1 and (denies or bool(blanket_negatives(text)))
+
+
+def _paragraphs(body: str) -> list[str]:
+    return [text for part in _PARAGRAPH_BREAK.split(body) if (text := _unwrap(part))]
+
+
+def _untitled_findings(report: Paragraphs, has_impression: bool) -> list[str]:
     # A letterhead has no full stop, and nor has a title's "PA and lateral".
     prose = [text for text in report["untitled"] + report["view"] if "." in text]
     if prose or report["organ"] or has_impression:
         return prose + report["organ"]
     return report["view"] or split_sentences(" ".join(report["comparison"]))[1:] or report["untitled"]
-
-
-def _blocks(text: str) -> Iterator[tuple[str, str]]:
-    """Each header's kind, and the text up to the next."""
-    kind, start = "start", 0
-    for header in _HEADER.finditer(text):
-        form = header.lastgroup
-        new = {"rule": "start", "signed": "closing"}.get(form or "") or _kind(header[form or 0])
-        if form == "rule" and not text[start : header.start()].strip():
-            start = header.end()  # it only underlines a header
-        elif new and _starts_section(new, header, within=kind):
-            yield kind, text[start : header.start()]
-            kind, start = new, header.start() if new == "organ" else header.end()
-    yield kind, text[start:]
-
-
-def _starts_section(kind: str, header: re.Match[str], within: str) -> bool:
-    if kind in ("view", "organ"):
-        return header.lastgroup == "titled" and within not in ("findings", "impression", "aside")
-    if header.lastgroup == "signed":
-        return within == "impression"  # elsewhere the report may go on below it
-    if header.lastgroup in ("titled", "rule"):
-        return True
-    # With no colon it may be no header: a hard wrap can leave "COMPARISON" or "findings." alone on a line.
-    line_above = header.string[max(header.start() - 80, 0) : header.start()].removesuffix("\n").rstrip(" ")
-    mid_sentence = line_above[-1:].isalpha() or line_above.endswith(",")
-    weighty = kind in ("findings", "impression", "aside") and "." not in header[0]
-    return header[header.lastgroup or 0][0].isupper() and (weighty or not mid_sentence)
-
-
-@lru_cache(maxsize=4096)
-def _kind(header: str) -> str | None:
-    words = re.findall("[a-z]+", header.lower().replace("(s)", ""))
-    name = " ".join(words)
-    if name in _KINDS:
-        return _KINDS[name]
-    if words and _VIEW_WORDS.issuperset(words):
-        return "view"
-    if len(name) < 7 or len(words) > 3:
-        return None
-    alike = (known for known in _KINDS if known[0] == name[0] and abs(len(known) - len(name)) <= 2)
-    misspelt = difflib.get_close_matches(name, alike, n=1, cutoff=0.84)
-    return _KINDS[misspelt[0]] if misspelt else None
 
 
 def _unwrap(paragraph: str) -> str:

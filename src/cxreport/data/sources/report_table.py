@@ -10,7 +10,8 @@ from cxreport.data.listing import File
 from cxreport.data.settings import Column
 from cxreport.data.study import Place, Text
 from cxreport.errors import CxreportError
-from cxreport.text.sections import before_addendum, parse_report
+from cxreport.text.headers import before_addendum
+from cxreport.text.sections import parse_report
 
 TABLES = ("*.csv", "*.tsv", "*.xlsx")
 _USUAL = tomllib.loads(Path(__file__).with_name("report_columns.toml").read_text(encoding="utf-8"))
