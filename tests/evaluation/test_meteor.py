@@ -12,6 +12,8 @@ def test_meteor_is_pycocoevalcaps_whatever_the_locale(monkeypatch):
         ("no effusion is seen .", "no effusion is seen ."),
         ("there is a 5 µm nodule in the lung .", "a lung nodule of 5 µm is present ."),
         ("the lungs are clear .", ""),
+        ("The U.S. is well-known ; it doesn't change .", "america is famous ; it is unchanged ."),
+        ("a number of nodules , for example", "several nodules , e.g. one"),
         ("ribs ||| spine", "spine ||| ribs"),
     ]
     references, drafts = (
@@ -30,5 +32,6 @@ def test_a_java_that_dies_or_babbles_gives_no_score(script, tmp_path, monkeypatc
     (tmp_path / "java").write_text(f"#!/bin/sh\n{script}\n")
     (tmp_path / "java").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(meteor, "_paraphrases", lambda text: [])  # reading them takes seconds
     with pytest.raises(meteor.MeteorUnavailable, match="java -version"):
         meteor.count([("clear lungs", "clear lungs")])

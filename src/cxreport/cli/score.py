@@ -13,7 +13,7 @@ def command(
         Literal["r2gen", "plain", "as-is"],
         typer.Option(help="How text becomes tokens. as-is splits on spaces and changes nothing."),
     ] = "r2gen",
-    meteor: Annotated[bool, typer.Option(help="METEOR needs Java, and some ten seconds.")] = True,
+    meteor: Annotated[bool, typer.Option(help="METEOR needs Java, and a few seconds to start.")] = True,
     uncertain: Annotated[
         Literal["present", "absent"], typer.Option(help="How a hedged finding counts.")
     ] = "present",

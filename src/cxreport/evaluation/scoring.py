@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from cxreport import console
 from cxreport.evaluation import behaviour, clinical, meteor, overlap
-from cxreport.evaluation.bootstrap import Estimate, Floats, Resampling, Samples, Tally, estimates
+from cxreport.evaluation.bootstrap import Estimate, Resampling, Samples, Tally, estimates
 from cxreport.evaluation.clinical import Labels
 from cxreport.evaluation.protocol import Protocol
 from cxreport.evaluation.scorecard import WORDS_PER_BIN, Scorecard, Scores, SystemScores
@@ -20,7 +21,7 @@ MIN_GROUP_PATIENTS = 10
 """A smaller subgroup is left out: its scores would be noise, and would come close to naming patients."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class System:
     name: str
     texts: Sequence[str]
@@ -41,12 +42,23 @@ class Comparison:
     traits: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     """What to break the scores down by, such as {"sex": ["F", "M", None]}."""
 
-    def tokenised(self, texts: Sequence[str]) -> list[overlap.Tokenised]:
-        return [self._tokenised[text] for text in texts]
+    def tallies(self, system: System) -> list[Tally]:
+        """Of every metric that compares texts with their references, but METEOR."""
+        references = [self._tokenised[text] for text in self.references]
+        drafts = [self._tokenised[text] for text in system.texts]
+        labels = self.protocol.labels(system.texts) if system.labels is None else system.labels
+        return [
+            *(metric(references, drafts) for metric in overlap.METRICS),
+            *clinical.tallies(self.reference_labels, labels),
+        ]
 
     def pairs(self, system: System) -> Iterator[meteor.Pair]:
         for reference, draft in zip(self.references, system.texts, strict=True):
             yield self._tokenised[reference].line, self._tokenised[draft].line
+
+    @cached_property
+    def reference_labels(self) -> Labels:
+        return self.protocol.labels(self.references)
 
     @cached_property
     def _tokenised(self) -> dict[str, overlap.Tokenised]:
@@ -58,63 +70,52 @@ def score(
     comparisons: Sequence[Comparison], training: Sequence[str] = (), with_meteor: bool = False
 ) -> list[Scorecard]:
     """Takes several comparisons, so that Java starts once. `training` holds the training reports."""
-    meteor_counts, missing = {}, {}
-    if with_meteor:
-        console.say("Computing METEOR.")
+    systems = [(comparison, system) for comparison in comparisons for system in comparison.systems]
+    pairs = [pair for comparison, system in systems for pair in comparison.pairs(system)]
+    with ThreadPoolExecutor() as meanwhile:
+        counting = meanwhile.submit(meteor.count, pairs) if with_meteor else None
+        tallies = {
+            system: comparison.tallies(system)
+            for comparison, system in console.track(systems, "Scoring", len(systems))
+        }
+    missing = {}
+    if counting:
         try:
-            pairs = (pair for each in comparisons for system in each.systems for pair in each.pairs(system))
-            meteor_counts = meteor.count(pairs)
+            counts = counting.result()
         except meteor.MeteorUnavailable as reason:
             missing["meteor"] = str(reason)
             console.say(f"METEOR is missing: {reason}.")
+        else:
+            for comparison, system in systems:
+                tallies[system].append(meteor.tally([counts[pair] for pair in comparison.pairs(system)]))
     wordings = {behaviour.wording(report) for report in training}
-    return [_scorecard(comparison, wordings, meteor_counts, missing) for comparison in comparisons]
+    return [_scorecard(comparison, tallies, wordings, missing) for comparison in comparisons]
 
 
 def _scorecard(
-    comparison: Comparison,
-    training: Set[str],
-    meteor_counts: Mapping[meteor.Pair, Floats],
-    missing: dict[str, str],
+    comparison: Comparison, tallies: Mapping[System, list[Tally]], training: Set[str], missing: dict[str, str]
 ) -> Scorecard:
-    reference = comparison.protocol.labels(comparison.references)
-    reference_tokens = comparison.tokenised(comparison.references)
+    reference = comparison.reference_labels
     resampling, groups = Resampling(comparison.patients), dict(_groups(comparison))
+    samples = {system.name: resampling.samples(*tallies[system]) for system in comparison.systems}
 
-    def tallies(system: System) -> list[Tally]:
-        labels = comparison.protocol.labels(system.texts) if system.labels is None else system.labels
-        return [
-            *(metric(reference_tokens, comparison.tokenised(system.texts)) for metric in overlap.METRICS),
-            *(
-                [meteor.tally([meteor_counts[pair] for pair in comparison.pairs(system)])]
-                if meteor_counts
-                else []
-            ),
-            *clinical.tallies(reference, labels),
-        ]
-
-    samples: dict[str, Samples] = {}
-    systems = {}
-    for system in console.track(comparison.systems, "Scoring", len(comparison.systems)):
-        counted = tallies(system)
-        everything = resampling.samples(*counted)
-        samples[system.name] = _overall(everything)
-        systems[system.name] = SystemScores(
-            metrics=estimates(samples[system.name])
+    def scores(system: System) -> SystemScores:
+        own = _overall(samples[system.name])
+        return SystemScores(
+            metrics=estimates(own)
             | _behaviour(system.texts, training, resampling)
             | {name: Estimate(value=value) for name, value in system.facts.items()},
-            findings={finding: estimates(_of_finding(everything, finding)) for finding in FINDINGS},
+            findings={finding: estimates(_of_finding(samples[system.name], finding)) for finding in FINDINGS},
+            leads={
+                opponent: estimates({key: own[key] - samples[opponent][key] for key in own})
+                for opponent in system.opponents
+            },
             groups={
-                name: estimates(_overall(resampling.samples(*counted, within=members)))
+                name: estimates(_overall(resampling.samples(*tallies[system], within=members)))
                 for name, members in groups.items()
             },
             lengths=_lengths(system.texts),
-            leads={},
         )
-    for system in comparison.systems:
-        for opponent in system.opponents:
-            own, other = samples[system.name], samples[opponent]
-            systems[system.name].leads[opponent] = estimates({key: own[key] - other[key] for key in own})
 
     return Scorecard(
         protocol=comparison.protocol,
@@ -123,7 +124,7 @@ def _scorecard(
         normal_studies=np.sum(~reference[:, clinical.IS_ABNORMAL].any(axis=1)).item(),
         support=dict(zip(FINDINGS, reference.sum(axis=0).tolist(), strict=True)),
         groups={name: members.sum().item() for name, members in groups.items()},
-        systems=systems,
+        systems={system.name: scores(system) for system in comparison.systems},
         references=_behaviour(comparison.references, training, resampling),
         reference_lengths=_lengths(comparison.references),
         missing=missing,

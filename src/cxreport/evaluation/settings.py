@@ -13,7 +13,7 @@ class EvaluateSettings(Settings):
     test: bool = True
     """Draft and score the test split. Turn it off while you tune, and on to report."""
     meteor: bool = True
-    """Compute METEOR. It needs Java, up to 2 GB and some ten seconds to start."""
+    """Compute METEOR. It needs Java, and a few seconds to start."""
     uncertain_is_present: bool = True
     """Count a hedged finding ("possible pneumonia") as present, in references and drafts alike."""
     shuffles: int = Field(default=MIN_SHUFFLES, ge=MIN_SHUFFLES)

@@ -43,13 +43,12 @@ def text_table(card: Scorecard) -> str:
 def _lead(card: Scorecard, model: str) -> str:
     leads = {name: lead for name, lead in card.systems[model].leads.items() if name not in card.models}
     beaten = [name for name, lead in leads.items() if lead["micro_f1"].above_zero]
-    which = (
-        "every control"
-        if len(beaten) == len(leads)
-        else f"only {', '.join(beaten)}"
-        if beaten
-        else "no control"
-    )
+    if len(beaten) == len(leads):
+        which = "every control"
+    elif beaten:
+        which = f"only {', '.join(beaten)}"
+    else:
+        which = "no control"
     return f"The clinical score of {model} beats {which} beyond chance."
 
 
