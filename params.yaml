@@ -372,7 +372,7 @@ train:
 evaluate:
   # Draft and score the test split. Turn it off while you tune, and on to report.
   test: true
-  # Compute METEOR. It needs Java, up to 2 GB and some ten seconds to start.
+  # Compute METEOR. It needs Java, and a few seconds to start.
   meteor: true
   # Count a hedged finding ("possible pneumonia") as present, in references and drafts alike.
   uncertain_is_present: true
