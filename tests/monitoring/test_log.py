@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta, timezone
 
+import pandas as pd
 import pytest
 import sqlalchemy as sql
 from alembic.autogenerate import compare_metadata
@@ -92,3 +93,18 @@ def test_a_period_is_read_in_any_time_zone_and_a_long_one_is_sampled(url):
 def test_a_headers_own_words_cannot_be_logged_as_a_device():
     with pytest.raises(ValidationError):
         entry(1, device="ACME </script>")
+
+
+@pytest.mark.parametrize("feedback", [False, True])
+def test_a_versions_latest_rows_cost_no_more_in_a_longer_log(tmp_path, feedback):
+    def thousands_of_steps(days):
+        url = sql.URL.create("sqlite", database=str(tmp_path / f"{days}.sqlite"))
+        times = pd.date_range("2030-01-01", periods=days, tz=UTC)
+        PredictionLog(url).append([entry(1).model_copy(update={"id": str(at), "time": at}) for at in times])
+        steps = []
+        with sql.create_engine(url, poolclass=sql.NullPool).connect() as connection:
+            connection.connection.set_progress_handler(lambda: steps.append(1), 1000)
+            connection.execute(Rows({"version": 1}, last=5, feedback=feedback).select("id")).all()
+        return len(steps)
+
+    assert thousands_of_steps(1000) == thousands_of_steps(10)

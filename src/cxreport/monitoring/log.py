@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import sqlalchemy as sql
 from alembic import command
@@ -25,6 +25,8 @@ from cxreport.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Status = Literal["drafted", "refused"]
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -60,7 +62,7 @@ class Entry(BaseModel):
     id: str
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
     channel: str
-    status: Literal["drafted", "refused"]
+    status: Status
     reason: str | None = None
     model: str
     version: int
@@ -113,19 +115,26 @@ class Rows:
     def source(self) -> sql.FromClause:
         if not self.feedback:
             return PREDICTIONS
-        query = sql.select(FEEDBACK, PREDICTIONS.c.version, PREDICTIONS.c.device)
-        return query.join(PREDICTIONS, PREDICTIONS.c.id == FEEDBACK.c.id).subquery()
+        # With a join, SQLite would start from the version's drafts, and read them all.
+        of_the_draft = (
+            sql.select(PREDICTIONS.c[name]).where(PREDICTIONS.c.id == FEEDBACK.c.id).label(name)
+            for name in ("version", "device")
+        )
+        return sql.select(FEEDBACK, *of_the_draft).subquery()
 
     def select(self, column: str) -> sql.Select[Any]:
         columns = self.source.c
         query = sql.select(columns[column]).filter_by(**self.matching)
+        if "version" in self.matching and not self.feedback:
+            # Always true, but it lets SQLite use the index's order, where it would sort the whole version.
+            query = query.where(columns.status.in_(get_args(Status)))
         if self.after:
             query = query.where(columns.time > self.after.astimezone(UTC))  # SQLite knows no time zones
         if self.until:
             query = query.where(columns.time <= self.until.astimezone(UTC))
-        return query.order_by(columns.time.desc() if self.last else columns.time).limit(
-            self.last or self.first
-        )
+        if self.last:
+            return query.order_by(columns.time.desc()).limit(self.last)
+        return query.order_by(columns.time).limit(self.first)
 
 
 class PredictionLog:
