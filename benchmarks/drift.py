@@ -1,7 +1,7 @@
 """How often monitoring cries wolf, what it catches, and how long it takes on a large log.
 
 python benchmarks/drift.py alarms WORKSPACE --icu FOLDER --cache FILE    # a workspace trained on IU X-ray
-python benchmarks/drift.py log --scratch DIR [--database postgresql://...]
+python benchmarks/drift.py log [--scratch DIR] [--database postgresql://...]
 
 It uses the images of the validation and test splits, pooled, and never their reports.
 """
@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from time import perf_counter
 from typing import Annotated
 
@@ -40,6 +41,7 @@ from cxreport.workspace import Workspace
 SETTINGS = MonitorSettings()
 GAMMAS = {f"gamma {gamma}": gamma for gamma in (0.8, 1.5)}
 GAMMA_STUDIES = 200
+TEMPORARY = Path(gettempdir())
 # Made up, each with half of the traffic. They are in every trial, so that their tests count in every rate.
 STEADY, FAULTY = "device-00000a", "device-00000b"
 
@@ -57,6 +59,7 @@ def alarms(
     trials: Annotated[int, typer.Option(help="Windows or streams with each shift.")] = 100,
     streams: Annotated[int, typer.Option(help="Unchanged streams of 2,000 studies each.")] = 20,
 ) -> None:
+    """The rates of false alarms, and of alarms for known shifts."""
     files = sorted(icu.rglob("*.jpg"), key=lambda file: file.name)
     files = files if all_icu else files[: len(files) // 2]
     if not cache.exists():
@@ -194,15 +197,23 @@ def timed(studies: pd.DataFrame) -> pd.DataFrame:
 
 @app.command()
 def log(
-    scratch: Annotated[Path, typer.Option(help="A new folder. A million studies take 1 GB of it.")],
+    scratch: Annotated[Path, typer.Option(help="Where the log lies meanwhile. It takes 1 GB.")] = TEMPORARY,
     database: Annotated[str, typer.Option(help="An empty PostgreSQL database, in place of SQLite.")] = "",
     studies: int = 1_000_000,
 ) -> None:
-    scratch.mkdir(parents=True)
-    workspace, settings = Workspace(scratch.resolve()), MonitorSettings(database=database)
-    (scratch / "dvc.yaml").touch()
+    """The time and memory of `cxreport monitor` on a large log."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=scratch) as folder:
+        workspace = Workspace(Path(folder).resolve())
+        make_site(workspace, database, studies)
+        for options in ([], ["--alert"], ["--last", str(studies)]):
+            time_monitor(workspace, options)
+
+
+def make_site(workspace: Workspace, database: str, studies: int) -> None:
+    settings, rng = MonitorSettings(database=database), np.random.default_rng(0)
+    (workspace.root / "dvc.yaml").touch()
     params.save(params.Params(monitor=settings), workspace.params_file)
-    rng = np.random.default_rng(0)
     table = simulation.studies(MOST_ROWS, rng)
     table = table.assign(
         **{name: rng.normal(size=len(table)).round(2) for name in SIGNALS if name not in table}
@@ -210,17 +221,19 @@ def log(
     simulation.register(workspace, table)
     PredictionLog.of(workspace, settings).append([])
     fill(database or f"sqlite:///{workspace.private('predictions.sqlite')}", table, studies, rng)
-    for options in ([], ["--alert"], ["--last", str(studies)]):
-        started = perf_counter()
-        command = [sys.executable, "-m", "cxreport", "monitor", "--json", *options]
-        process = subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE)
-        verdict = json.load(process.stdout)
-        *_, usage = os.wait4(process.pid, 0)
-        print(
-            f"monitor {' '.join(options):16}{verdict['status']} on {verdict['studies']:,} studies: "
-            f"{perf_counter() - started:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} CPU-s, "
-            f"{usage.ru_maxrss // 1024} MB"
-        )
+
+
+def time_monitor(workspace: Workspace, options: list[str]) -> None:
+    started = perf_counter()
+    command = [sys.executable, "-m", "cxreport", "monitor", "--json", *options]
+    process = subprocess.Popen(command, cwd=workspace.root, stdout=subprocess.PIPE)
+    verdict = json.load(process.stdout)
+    *_, usage = os.wait4(process.pid, 0)
+    print(
+        f"monitor {' '.join(options):16}{verdict['status']} on {verdict['studies']:,} studies: "
+        f"{perf_counter() - started:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} CPU-s, "
+        f"{usage.ru_maxrss // 1024} MB"
+    )
 
 
 def fill(url: str, table: pd.DataFrame, studies: int, rng: np.random.Generator) -> None:
