@@ -63,6 +63,12 @@ def test_a_draft_is_remembered_after_its_log_has_gone(workspace):
     assert noted(workspace) == ["v"]
 
 
+def test_a_damaged_record_is_a_clear_error(workspace):
+    workspace.private("drafted.json").write_text('{"format": 1, "access')
+    with pytest.raises(CxreportError, match="is damaged"):
+        noted(workspace)
+
+
 def test_entries_that_a_stopped_service_could_not_log_count_too(workspace):
     workspace.private("predictions.sqlite").mkdir()  # so the log cannot be opened
     with Recorder(

@@ -5,9 +5,9 @@ Their signed reports began as our drafts, and would flatter a model that writes 
 
 import json
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
+from pydantic import BaseModel, ValidationError
 
 from cxreport import atomic
 from cxreport.console import say
@@ -16,6 +16,11 @@ from cxreport.params import Params
 from cxreport.workspace import Workspace
 
 FORMAT = 1
+
+
+class _Record(BaseModel):
+    format: int
+    accessions: list[str]
 
 
 def run(workspace: Workspace, params: Params) -> None:
@@ -53,11 +58,16 @@ def _logged(workspace: Workspace, params: Params) -> set[str]:
 def _remembered(record: Path, logged: set[str]) -> set[str]:
     """All that any log has shown, so that a log that is emptied or replaced lets nothing back in."""
     with FileLock(record.with_suffix(".lock")):
-        stored: dict[str, Any] = (
-            json.loads(record.read_bytes()) if record.exists() else {"format": FORMAT, "accessions": []}
-        )
-        check_format(record, stored["format"], FORMAT)
-        known = logged.union(stored["accessions"])
-        if len(known) > len(stored["accessions"]):
-            atomic.write_text(record, json.dumps({"format": FORMAT, "accessions": sorted(known)}))
+        try:
+            stored = _Record.model_validate_json(record.read_bytes())
+        except FileNotFoundError:
+            stored = _Record(format=FORMAT, accessions=[])
+        except ValidationError as error:
+            raise CxreportError(
+                f"{record} is damaged. Restore it, or delete it to go by the present log alone."
+            ) from error
+        check_format(record, stored.format, FORMAT)
+        known = logged.union(stored.accessions)
+        if len(known) > len(stored.accessions):
+            atomic.write_text(record, _Record(format=FORMAT, accessions=sorted(known)).model_dump_json())
     return known
