@@ -42,13 +42,11 @@ def judged(workspace: Workspace) -> None:
 
 
 def checked(found: "Round") -> None:
-    waiting = f"{found.undelivered} alerts have not reached the webhook, and wait for the next check."
-    create_markdown_artifact(
-        f"```\n{found}\n```\n{waiting if found.undelivered else ''}", "cxreport-monitoring"
-    )
+    """In paragraphs, since Prefect's pages do not wrap the lines of a code block."""
+    create_markdown_artifact(str(found).replace("\n", "\n\n"), "cxreport-monitoring")
 
 
 def review(found: "Round") -> None:
-    alerts = "\n".join(alert.text for alert in found.opened)
+    alerts = "\n\n".join(alert.text for alert in found.opened)
     page = Path(__file__).with_name("review.md").read_text(encoding="utf-8")
     create_markdown_artifact(page.format(alerts=alerts), "cxreport-drift-review")
