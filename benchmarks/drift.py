@@ -181,7 +181,7 @@ class Trials:
             found = self._check(stream[:end].tail(MOST_ROWS), reference, SETTINGS.window)
             before = list(alerts.open)
             alerts.advance(found, stream["time"].iloc[end - 1], step, SETTINGS.window)
-            yield found, sum(alert not in before for alert in alerts.open)
+            yield found, len(alerts.news(before).opened)
 
     def _check(self, history: pd.DataFrame, reference: pd.DataFrame, size: int) -> list[Alarm]:
         return find_alarms([compare(history, reference, size, OF_DRAFTS)], SETTINGS.false_alarm_rate).alarms

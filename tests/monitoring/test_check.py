@@ -78,6 +78,12 @@ def test_over_half_refused_is_never_ok_even_from_the_first_day(site, rounds, ref
     assert (verdict.status, verdict.drifted) == (status, drifted)
 
 
+def test_a_service_that_has_only_ever_refused_is_drift(site):
+    site.serve(site.studies(50), status="refused", reason="blank", signals={})
+    verdict = site.verdict()
+    assert (verdict.status, verdict.studies, verdict.drifted) == ("drift", 0, ["outcome"])
+
+
 def test_slow_answers_and_heavier_edits_are_drift_from_the_sites_first_traffic(site):
     first = site.serve(site.studies(300), seconds=0.3)
     later = site.serve(site.studies(60), seconds=11)

@@ -1,6 +1,6 @@
+import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -9,7 +9,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cxreport.monitoring.simulation import PORTABLE
+from cxreport.errors import CxreportError
+from cxreport.monitoring.simulation import PORTABLE, register
 from cxreport.monitoring.watch import publish
 
 pytestmark = pytest.mark.integration
@@ -33,7 +34,10 @@ def browser_page():
 
 def test_the_demo_shows_its_shift_in_chromium_with_no_outside_request_and_cannot_be_changed(tmp_path):
     command = [sys.executable, "-m", "cxreport", "dashboard", "--demo", "--port", "0"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             said = ""
             while not (address := re.search(r"(http://\S+)/projects/([\w-]+)", said)):
@@ -54,7 +58,27 @@ def test_the_demo_shows_its_shift_in_chromium_with_no_outside_request_and_cannot
                 expect(page.get_by_text("Drift in column 'brightness'")).to_be_visible()
             assert httpx.delete(project).status_code == 403
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
+    assert (process.returncode, list(tmp_path.glob("cxreport-demo-*"))) == (0, [])
+
+
+def test_an_address_beyond_loopback_needs_the_word_that_a_proxy_guards_it():
+    from cxreport.monitoring.dashboard import listen
+
+    with pytest.raises(CxreportError, match="has no login"):
+        listen("0.0.0.0", 0, behind_proxy=False)
+    with listen("0.0.0.0", 0, behind_proxy=True) as listener:
+        assert listener.getsockname()[0] == "0.0.0.0"
+
+
+@pytest.mark.parametrize("drafted", [0, 300])
+def test_a_version_that_refuses_everything_gets_a_report(site, drafted):
+    site.serve(site.studies(drafted))
+    version = register(site.workspace, site.studies(20))
+    site.serve(site.studies(60), version=version, status="refused", reason="blank", signals={})
+    check = site.monitor.check(60, now=site.now)
+    publish(site.workspace, check, site.settings)
+    assert "Most studies are refused" in check.verdict.page.read_text()
 
 
 @pytest.mark.parametrize("lost", [[], ["age", "device", "report_words"]])

@@ -1,11 +1,15 @@
 import json
+import math
+import os
 import threading
+import time
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from cxreport.errors import CxreportError
+from cxreport.monitoring import heartbeat
 from cxreport.monitoring import watch as watching
 from cxreport.monitoring.settings import MonitorSettings
 from cxreport.monitoring.simulation import ROOM, register
@@ -56,6 +60,8 @@ def test_an_alert_needs_new_studies_and_is_sent_once_and_again_when_it_clears(wa
     [message] = webhook.messages
     assert [(alert["family"], alert["device"]) for alert in message["opened"]] == [("inputs", ROOM)]
     assert "brightness" in message["text"]
+    assert set(message) == {"text", "time", "version", "opened", "cleared"}
+    assert set(message["opened"][0]) == {"family", "device", "text"}
 
     assert watch(100).open == []
     assert [len(message["cleared"]) for message in webhook.messages] == [0, 1]
@@ -116,12 +122,28 @@ def test_an_alert_stays_open_while_a_new_version_has_too_few_drafts_to_test(site
 def test_a_log_that_cannot_be_read_is_an_error_and_one_alert_until_it_is_mended(site, watch, webhook):
     watch(1)
     file = site.workspace.private("predictions.sqlite")
-    sound = file.read_bytes()
+    sound, beaten = file.read_bytes(), site.workspace.private("last-check").stat().st_mtime_ns
     file.write_bytes(b"no database" * 100)
     for _ in range(2):
         with pytest.raises(CxreportError, match="cannot be used"):
             update_alerts(site.workspace, site.settings, webhook.url, site.now)
+    assert site.workspace.private("last-check").stat().st_mtime_ns == beaten
     file.write_bytes(sound)
     assert watch().open == []
     failed, mended = webhook.messages
     assert failed["opened"][0]["family"] == mended["cleared"][0]["family"] == "unchecked"
+
+
+def test_only_a_check_that_works_and_delivers_its_alerts_renews_the_heartbeat(site, watch, webhook):
+    assert heartbeat.seconds_since_check(site.workspace) == math.inf
+    watch(1)
+    os.utime(site.workspace.private("last-check"), (0, time.time() - 5 * 3600))
+
+    site.now += timedelta(hours=30)
+    webhook.status = 503
+    assert "has not taken yet: 1" in str(watch())
+    assert "5.0 hours ago" in heartbeat.in_words(site.workspace)
+
+    webhook.status = 200
+    watch()
+    assert heartbeat.seconds_since_check(site.workspace) < 3600

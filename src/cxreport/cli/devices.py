@@ -11,15 +11,17 @@ def command(
 ) -> None:
     """Print the label under which monitoring knows each file's device, with its manufacturer and model."""
     from contextlib import suppress
+    from itertools import chain
 
     from cxreport.data.reading import device_of
     from cxreport.imaging.read import read_tags
     from cxreport.monitoring.devices import device_label
 
     printed = set()
-    for file in (file for path in paths for file in (path.rglob("*") if path.is_dir() else [path])):
+    entries = chain(paths, *(path.rglob("*") for path in paths))
+    for file in filter(Path.is_file, entries):
         with suppress(Refusal):
-            device = device_of([read_tags(file)]) if file.is_file() else None
+            device = device_of([read_tags(file)])
             if device and (label := device_label(device)) not in printed:
                 printed.add(label)
                 print(f"{label}  {device!r}", flush=True)

@@ -20,6 +20,7 @@ def command(
 ) -> None:
     """Check the latest served studies for drift from the model's reference."""
     from cxreport import params as tree
+    from cxreport.monitoring import heartbeat
     from cxreport.monitoring.check import Monitor
     from cxreport.monitoring.settings import MOST_ROWS
     from cxreport.monitoring.watch import publish, watch
@@ -31,8 +32,16 @@ def command(
         if last or version:
             raise CxreportError("Alerts follow the latest traffic. Leave out --last and --version.")
         result = watch(workspace, settings)
-        print(result.verdict.model_dump_json() if as_json else result)
-        return
-    check = Monitor.of(workspace, settings).check(last or settings.window, last or MOST_ROWS, version)
-    publish(workspace, check, settings, dashboard=not (last or version))
-    print(check.verdict.model_dump_json() if as_json else check.verdict)
+        verdict = result.verdict
+        if not as_json:
+            print(result)
+    else:
+        check = Monitor.of(workspace, settings).check(last or settings.window, last or MOST_ROWS, version)
+        verdict = check.verdict
+        if not as_json:  # before the page, since Evidently takes seconds to import
+            print(verdict, heartbeat.in_words(workspace), sep="\n", flush=True)
+        publish(workspace, check, settings, dashboard=not (last or version))
+    if as_json:
+        print(verdict.model_dump_json())
+    elif verdict.page:
+        print(f"The distributions are in {verdict.page}")

@@ -152,8 +152,7 @@ def find_alarms(comparisons: Sequence[Comparison], false_alarm_rate: float) -> T
         if asked:
             observed, by_chance = surprises(answers, len(part.window), permutations, seed)
             greatest = np.maximum(greatest, by_chance)
-            best = {asked[index].signal: index for index in np.lexsort((-np.arange(len(asked)), observed))}
-            strongest += [(observed[index], asked[index], part) for index in best.values()]
+            strongest += [(observed[index], asked[index], part) for index in _best_of_each(asked, observed)]
     strongest.sort(key=lambda one: -one[0])
     p_values = corrected(np.array([surprise for surprise, _, _ in strongest]), greatest).tolist()
     found = [
@@ -162,6 +161,12 @@ def find_alarms(comparisons: Sequence[Comparison], false_alarm_rate: float) -> T
     ]
     alarms = [one for one in found if one.p_value <= false_alarm_rate]
     return Tested({one.signal: one.p_value for one in reversed(found)}, _traced_to_devices(alarms))
+
+
+def _best_of_each(asked: list[Question], surprise: np.ndarray) -> list[int]:
+    """The index of each signal's most surprising question. Of equals, the first."""
+    rising = sorted(range(len(asked)), key=lambda index: (surprise[index], -index))
+    return list({asked[index].signal: index for index in rising}.values())
 
 
 def _traced_to_devices(alarms: list[Alarm]) -> list[Alarm]:

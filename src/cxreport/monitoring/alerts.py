@@ -45,6 +45,15 @@ class Alert(BaseModel):
         return f"Cleared: the change in {_subject(self.family, self.device)} is no longer seen."
 
 
+class News(BaseModel):
+    opened: list[Alert]
+    cleared: list[Alert]
+
+    @property
+    def lines(self) -> list[str]:
+        return [*(alert.text for alert in self.opened), *(alert.cleared_text for alert in self.cleared)]
+
+
 class Alerts(BaseModel):
     """What is remembered from one check to the next."""
 
@@ -96,6 +105,13 @@ class Alerts(BaseModel):
                 self.open.append(Alert(family=family, device=device, text=" ".join(lines)))
         self.suspected = {alarm.signal: self.suspected.get(alarm.signal, until) for alarm in alarms}
         self.seen_until = until
+
+    def news(self, before: Sequence[Alert]) -> News:
+        """`before` holds the alerts that were open earlier."""
+        return News(
+            opened=[alert for alert in self.open if alert not in before],
+            cleared=[alert for alert in before if alert not in self.open],
+        )
 
     def note(self, outage: Outage, text: str | None) -> None:
         """An outage brings no new studies to wait for, so its alert opens and clears at once."""

@@ -1,20 +1,20 @@
-"""The numbers that one check adds to the dashboard's charts."""
+"""The dashboard's charts, and the numbers that one check adds to them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import pandas as pd
 
-from cxreport.inference.signals import finding_signal
+from cxreport.inference.signals import Family, finding_signal
 from cxreport.monitoring.check import Check
 from cxreport.monitoring.signals import WATCHED
 from cxreport.text.findings import ABNORMAL
 
 Lines = Iterator[tuple[str, float]]
 
-_MOST_DEVICES = 8
+_MOST_LINES = 8
 _PERCENTILES = (10, 50, 90)
 
 
@@ -28,7 +28,7 @@ class Chart:
 
 
 def _drifted(check: Check) -> Lines:
-    for family in ("inputs", "drafts", "service", "feedback"):
+    for family in get_args(Family):
         yield family, sum(WATCHED[name].family == family for name in check.verdict.drifted)
 
 
@@ -38,7 +38,7 @@ def _by_device(name: str, check: Check) -> Lines:
     yield version, window[name].mean()
     yield f"{version}, reference", comparison.reference[name].mean()
     if window["device"].nunique(dropna=False) > 1:
-        for device in window["device"].value_counts().index[:_MOST_DEVICES]:
+        for device in window["device"].value_counts().index[:_MOST_LINES]:
             yield f"{version}, {device}", window.loc[window["device"] == device, name].mean()
 
 
@@ -57,14 +57,16 @@ def _lengths(name: str, source: str, check: Check) -> Lines:
 
 
 def _findings(prefix: str, check: Check) -> Lines:
-    window = (check.traffic.feedback if prefix else check.traffic.drafts).window
+    """A finding that has stopped coming keeps its line, at zero."""
+    comparison = check.traffic.feedback if prefix else check.traffic.drafts
     for name in ABNORMAL:
-        if (stated := window[prefix + finding_signal(name)]).any():
-            yield name, stated.mean()
+        signal = prefix + finding_signal(name)
+        if comparison.history[signal].any() or comparison.reference[signal].any():
+            yield name, comparison.window[signal].mean()
 
 
 def _shares(values: pd.Series) -> Lines:
-    for value, share in values.value_counts(normalize=True).head(_MOST_DEVICES).items():
+    for value, share in values.value_counts(normalize=True).head(_MOST_LINES).items():
         yield str(value), share
 
 

@@ -3,74 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Literal, Self
-
-from pydantic import BaseModel
+from typing import Self
 
 from cxreport.inference.bundle import Bundle
 from cxreport.inference.signals import Family
-from cxreport.monitoring.alarms import FEWEST_REFERENCE_STUDIES, Alarm, find_alarms
+from cxreport.monitoring.alarms import FEWEST_REFERENCE_STUDIES, Alarm, Comparison, find_alarms
 from cxreport.monitoring.log import PredictionLog, Rows
 from cxreport.monitoring.settings import MOST_ROWS, MonitorSettings
 from cxreport.monitoring.signals import WATCHED
 from cxreport.monitoring.traffic import Traffic, read_traffic
+from cxreport.monitoring.verdict import Change, Service, Summary, Verdict
 from cxreport.registry.registry import Registry
 from cxreport.workspace import Workspace
-
-_ALARMS_PRINTED = 8
-
-
-class Summary(BaseModel):
-    p_value: float
-    mean: float | None = None
-    reference_mean: float | None = None
-
-
-class Change(BaseModel):
-    signal: str
-    device: str | None
-    share: float
-    reference_share: float
-    since: datetime
-    p_value: float
-    text: str
-
-
-class Service(BaseModel):
-    """Of the version's latest requests, but for the volume, which is that of all versions."""
-
-    studies_in_24_hours: int
-    refusals: dict[str, int]
-    median_seconds: float | None
-    slowest_seconds: float | None
-
-
-class Verdict(BaseModel):
-    status: Literal["ok", "drift", "too_little_data", "stale"]
-    studies: int
-    drifted: list[str] = []
-    message: str
-    version: int | None = None
-    alarms: list[Change] = []
-    signals: dict[str, Summary] = {}
-    service: Service | None = None
-    page: Path | None = None
-
-    def __str__(self) -> str:
-        lines = [
-            f"{self.status}: {self.message}",
-            *(f"- {one.text}" for one in self.alarms[:_ALARMS_PRINTED]),
-        ]
-        if self.drifted:
-            lines.append(f"Drifted: {', '.join(self.drifted)}.")
-        if self.service:
-            refusals = ", ".join(f"{count} {code}" for code, count in self.service.refusals.items())
-            lines.append(
-                f"{self.service.studies_in_24_hours:,} studies came in the last 24 hours. "
-                f"Latest refusals: {refusals or 'none'}."
-            )
-        return "\n".join([*lines, f"The distributions are in {self.page}"] if self.page else lines)
 
 
 @dataclass(frozen=True)
@@ -126,16 +70,21 @@ class Monitor:
             version=served.number,
             service=self._service(served.number, now),
         )
-        own = {"version": version} if version else {}
-        last = self.log.latest(1, status="drafted", **own)
-        since = (last if len(last) else self.log.read(Rows(first=1)))["time"].iloc[0]
-        if (hours := (now - since) / timedelta(hours=1)) > settings.stale_hours:
+        if (hours := self._silent_hours(version, now)) > settings.stale_hours:
             verdict.status = "stale"
             verdict.message = (
                 f"No draft has been made for {hours:,.0f} hours. Check that the service gets studies."
             )
             return Check(verdict, traffic)
         return _judge(verdict, traffic, settings)
+
+    def _silent_hours(self, version: int | None, now: datetime) -> float:
+        """Since the last draft, or since the first refusal if there has been no draft."""
+        own = {"version": version} if version else {}
+        last = self.log.latest(1, status="drafted", **own)
+        if last.empty:
+            last = self.log.read(Rows(first=1))
+        return (now - last["time"].iloc[0]) / timedelta(hours=1)
 
     def _service(self, version: int, now: datetime) -> Service:
         entries = self.log.latest(self.settings.window, version=version)
@@ -158,42 +107,43 @@ def _judge(verdict: Verdict, traffic: Traffic, settings: MonitorSettings) -> Che
         and len(one.reference) >= FEWEST_REFERENCE_STUDIES
     ]
     p_values, alarms = find_alarms(ready, settings.false_alarm_rate)
-    references = len(traffic.drafts.reference)
-    if traffic.drafts in ready:
-        source = "drafts of the adopted period" if traffic.adopted else "validation studies"
-        verdict.message = (
-            f"The last {traffic.studies:,} drafts of version {traffic.version} were compared with "
-            f"{references:,} {source}, and {'something has changed' if alarms else 'no signal differs'}."
-        )
-        if settings.reference_until and not traffic.adopted:
-            verdict.message += " The adopted period holds too few drafts of this version."
-    elif traffic.studies < settings.fewest_studies:
-        verdict.message = (
-            f"A check needs {settings.fewest_studies} drafts by one version, and has {traffic.studies}."
-        )
-    else:
-        verdict.message = f"The model's reference holds only {references} studies. Train it on more data."
-    if not alarms and traffic.drafts not in ready:
-        return Check(verdict, traffic)
-
-    verdict.status = "drift" if alarms else "ok"
-    verdict.alarms = [
-        Change(
-            text=str(alarm), **{name: getattr(alarm, name) for name in Change.model_fields if name != "text"}
-        )
-        for alarm in alarms
-    ]
-    for comparison in ready:
-        for name in comparison.signals:
-            summary = verdict.signals[name] = Summary(p_value=p_values[name])
-            if WATCHED[name].kind != "category" and comparison.window[name].notna().any():
-                summary.mean = float(comparison.window[name].mean())
-                summary.reference_mean = float(comparison.reference[name].mean())
-    verdict.drifted = [name for name in verdict.signals if p_values[name] <= settings.false_alarm_rate]
+    verdict.message = _what_was_compared(traffic, settings, traffic.drafts in ready, bool(alarms))
     # The test cannot see this if the log's first rows were as bad, or are all that there is.
     requests = traffic.requests.window
-    if (refused := int((requests["outcome"] != "drafted").sum())) > len(requests) / 2:
-        verdict.status = "drift"
-        verdict.drifted = list(dict.fromkeys([*verdict.drifted, "outcome"]))
+    refused = int((requests["outcome"] != "drafted").sum())
+    mostly_refused = len(requests) >= settings.fewest_studies and refused > len(requests) / 2
+    if not (alarms or mostly_refused or traffic.drafts in ready):
+        return Check(verdict, traffic)
+
+    verdict.status = "drift" if alarms or mostly_refused else "ok"
+    verdict.alarms = [Change.of(alarm) for alarm in alarms]
+    verdict.signals = {name: _summary(name, one, p_values[name]) for one in ready for name in one.signals}
+    verdict.drifted = [name for name in verdict.signals if p_values[name] <= settings.false_alarm_rate]
+    if mostly_refused:
         verdict.message += f" Most studies are refused: {refused:,} of the last {len(requests):,}."
+        if "outcome" not in verdict.drifted:
+            verdict.drifted.append("outcome")
     return Check(verdict, traffic, alarms)
+
+
+def _what_was_compared(traffic: Traffic, settings: MonitorSettings, tested: bool, changed: bool) -> str:
+    references = len(traffic.drafts.reference)
+    if traffic.studies < settings.fewest_studies:
+        return f"A check needs {settings.fewest_studies} drafts by one version, and has {traffic.studies}."
+    if not tested:
+        return f"The model's reference holds only {references} studies. Train it on more data."
+    source = "drafts of the adopted period" if traffic.adopted else "validation studies"
+    message = (
+        f"The last {traffic.studies:,} drafts of version {traffic.version} were compared with "
+        f"{references:,} {source}, and {'something has changed' if changed else 'no signal differs'}."
+    )
+    if settings.reference_until and not traffic.adopted:
+        message += " The adopted period holds too few drafts of this version."
+    return message
+
+
+def _summary(name: str, comparison: Comparison, p_value: float) -> Summary:
+    window, reference = comparison.window[name], comparison.reference[name]
+    if WATCHED[name].kind == "category" or window.isna().all():
+        return Summary(p_value=p_value)
+    return Summary(p_value=p_value, mean=window.mean(), reference_mean=reference.mean())

@@ -3,24 +3,20 @@
 import secrets
 import socket
 import uuid
+from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
 from evidently.core.report import Snapshot
-from evidently.sdk.models import (
-    DashboardModel,
-    DashboardPanelPlot,
-    PanelMetric,
-    ProjectModel,
-)
+from evidently.sdk.models import DashboardModel, DashboardPanelPlot, PanelMetric, ProjectModel
 from evidently.sdk.panels import bar_plot_panel, line_plot_panel
 from evidently.ui.service.app import create_app, get_config
 from evidently.ui.storage.local.base import SNAPSHOTS_DIR_NAME, LocalState
 
 from cxreport.console import say
 from cxreport.errors import CxreportError
-from cxreport.monitoring.readings import CHARTS, Chart
+from cxreport.monitoring.charts import CHARTS, Chart
 from cxreport.monitoring.snapshot import Reading
 
 PROJECT = uuid.uuid5(uuid.NAMESPACE_OID, "cxreport")
@@ -56,17 +52,25 @@ class Dashboard:
     def serve(self, listener: socket.socket) -> None:
         """Until it is interrupted. Nobody is told the secret that writing needs, so it is read-only."""
         app = create_app(get_config(workspace=str(self._folder), secret=secrets.token_hex()))
-        host, port = listener.getsockname()
+        host, port, *_ = listener.getsockname()
+        host = f"[{host}]" if ":" in host else host
         say(f"The dashboard is at http://{host}:{port}/projects/{PROJECT}. Stop it with Ctrl-C.")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, behind_proxy: bool) -> socket.socket:
     try:
-        return socket.create_server((host, port))
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not (ip_address(address[0]).is_loopback or behind_proxy):
+            raise CxreportError(
+                f"The dashboard has no login, so on {host} other machines could read it. Reach it with "
+                "`ssh -L`, or add --behind-proxy if only a proxy with a login can reach that address."
+            )
+        return socket.create_server(address, family=family)
     except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
         raise CxreportError(
-            f"Cannot listen on {host}, port {port}. Choose another --host or --port."
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port or --host."
         ) from error
 
 

@@ -42,7 +42,7 @@ class Question:
 def questions(signal: str, pooled: np.ndarray) -> list[Question]:
     """They come from reference and window together, blind to which is which, so permuting stays exact."""
     known = pooled[~pd.isna(pooled)]
-    asked = [Question(signal, "missing")] * (len(known) < len(pooled))
+    asked = [Question(signal, "missing")] if len(known) < len(pooled) else []
     match WATCHED[signal].kind:
         case "flag":
             return [*asked, Question(signal, "is", 1)]

@@ -13,6 +13,7 @@ from cxreport.monitoring.log import Entry, PredictionLog
 
 _MOST_WAITING = 50_000
 _BATCH = 1000
+_PAUSES_BEFORE_A_RETRY = 25
 
 
 class Recorder:
@@ -52,7 +53,7 @@ class Recorder:
 
     def _work(self) -> None:
         self._flush(catch_up=True)
-        while not self._closing.wait(self._pause * (25 if self.failing else 1)):
+        while not self._closing.wait(self._pause * (_PAUSES_BEFORE_A_RETRY if self.failing else 1)):
             self._flush(catch_up=self.failing)
         self._flush(catch_up=False)
 

@@ -87,7 +87,7 @@ def register(workspace: Workspace, reference: pd.DataFrame) -> int:
     return Registry(workspace.private("registry")).add(bundle, evidence=folder).number
 
 
-def replay(workspace: Workspace, days: int = _DAYS) -> Iterator[Round]:
+def replay(workspace: Workspace) -> Iterator[Round]:
     """A check a day. For three days the portable unit's images come out too dark, and then it is mended."""
     rng, settings = np.random.default_rng(0), MonitorSettings()
     sentences = rng.poisson(5, 500) + 2
@@ -95,11 +95,11 @@ def replay(workspace: Workspace, days: int = _DAYS) -> Iterator[Round]:
     real = {"report_words": words, "sentence_count": sentences, "sentence_words": words / sentences}
     register(workspace, studies(500, rng).join(pd.DataFrame(real).add_prefix("radiologist_")))
     log, today = PredictionLog.of(workspace, settings), datetime.now(UTC)
-    for day in console.track(range(days), "Replaying days of made-up traffic", days):
+    for day in console.track(range(_DAYS), "Replaying days of made-up traffic", _DAYS):
         table = studies(_STUDIES_A_DAY + int(rng.integers(40)), rng)
         if day in _FAULTY_DAYS:
             table.loc[table["device"] == PORTABLE, ["brightness", "embedding_distance"]] += [-30, 4]
-        end = today - timedelta(days=days - 1 - day)
+        end = today - timedelta(days=_DAYS - 1 - day)
         log.append(list(_served(entries(table, end - timedelta(days=1), end), rng)))
         check, result = update_alerts(workspace, settings, "", end)
         publish(workspace, check, settings)
@@ -114,8 +114,8 @@ def _served(drafts: list[Entry], rng: np.random.Generator) -> Iterator[Entry | F
             entry.status, entry.signals = "refused", {}
             entry.reason = str(rng.choice(["not_a_chest_radiograph", "no_frontal_view"]))
         elif rng.random() < 0.5:
-            added = ["Atelectasis"] * (rng.random() < 0.1)
-            removed = ["Cardiomegaly"] * (bool(entry.signals["cardiomegaly"]) and rng.random() < 0.3)
+            added = ["Atelectasis"] if rng.random() < 0.1 else []
+            removed = ["Cardiomegaly"] if entry.signals["cardiomegaly"] and rng.random() < 0.3 else []
             yield Feedback(
                 id=entry.id, time=entry.time, edit_rate=rng.beta(2, 6), added=added, removed=removed
             )

@@ -10,9 +10,10 @@ from evidently.legacy.calculations.stattests import StatTest, register_stattest
 from evidently.legacy.renderers.html_widgets import header_text, table_data
 from evidently.metrics import MeanValue, ValueDrift
 
-from cxreport.monitoring.check import Check, Verdict
-from cxreport.monitoring.readings import readings
+from cxreport.monitoring.charts import readings
+from cxreport.monitoring.check import Check
 from cxreport.monitoring.signals import WATCHED
+from cxreport.monitoring.verdict import Verdict
 
 # Left to choose, Evidently holds a distance against a fixed 0.1, and so flags most small windows.
 _TEST = StatTest("permutation", "Fisher's exact test, corrected by permutation (p)", list(ColumnType))

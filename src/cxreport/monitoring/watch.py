@@ -1,19 +1,18 @@
 """The scheduled check: a verdict, a point on the dashboard, and alerts that are sent once."""
 
-import json
 import os
 from datetime import UTC, datetime
+from pathlib import Path
 
-import httpx
 from filelock import FileLock
-from pydantic import BaseModel
 
 from cxreport import atomic
-from cxreport.console import say
-from cxreport.monitoring.alerts import Alert, Alerts
-from cxreport.monitoring.check import Check, Monitor, Verdict
+from cxreport.monitoring import heartbeat, webhook
+from cxreport.monitoring.alerts import Alert, Alerts, News
+from cxreport.monitoring.check import Check, Monitor
 from cxreport.monitoring.log import Rows
 from cxreport.monitoring.settings import WEBHOOK_VARIABLE, MonitorSettings
+from cxreport.monitoring.verdict import Verdict
 from cxreport.workspace import Workspace
 
 _MOST_UNSENT = 100
@@ -21,10 +20,8 @@ _MOST_UNSENT = 100
 _UNCHECKED = "The check failed, so nothing is being watched. Run `cxreport monitor` to see the cause."
 
 
-class Round(BaseModel):
+class Round(News):
     verdict: Verdict
-    opened: list[Alert]
-    cleared: list[Alert]
     open: list[Alert]
     undelivered: int
     """Messages that the webhook has not taken. The next round sends them again."""
@@ -34,17 +31,16 @@ class Round(BaseModel):
         """Whether the studies or the drafts have changed, which retraining might answer."""
         return any(alert.family in ("inputs", "drafts") for alert in self.opened)
 
-    @property
-    def news(self) -> list[str]:
-        return _news(self.opened, self.cleared)
-
     def __str__(self) -> str:
-        return "\n".join([str(self.verdict), *self.news, f"Open alerts: {len(self.open)}."])
+        lines = [str(self.verdict), *self.lines, f"Open alerts: {len(self.open)}."]
+        if self.undelivered:
+            lines.append(f"Messages that the webhook has not taken yet: {self.undelivered}.")
+        return "\n".join(lines)
 
 
 def watch(workspace: Workspace, settings: MonitorSettings) -> Round:
-    webhook = os.environ.get(WEBHOOK_VARIABLE) or settings.webhook
-    check, result = update_alerts(workspace, settings, webhook, datetime.now(UTC))
+    url = os.environ.get(WEBHOOK_VARIABLE) or settings.webhook
+    check, result = update_alerts(workspace, settings, url, datetime.now(UTC))
     try:
         publish(workspace, check, settings)
     except Exception as error:  # an alert opens once, so a retry would not find it new
@@ -53,44 +49,47 @@ def watch(workspace: Workspace, settings: MonitorSettings) -> Round:
 
 
 def update_alerts(
-    workspace: Workspace, settings: MonitorSettings, webhook: str, now: datetime
+    workspace: Workspace, settings: MonitorSettings, url: str, now: datetime
 ) -> tuple[Check, Round]:
-    """It may run at any rate, also twice at once: only new studies move an alert."""
+    """It may run at any rate, also twice at once: only new studies move an alert. `url` is the webhook's."""
     file = workspace.private("alerts.json")
-    monitor = Monitor.of(workspace, settings)
-
-    def announce(version: int | None) -> tuple[list[Alert], list[Alert]]:
-        """Saves and sends what has opened and cleared."""
-        opened = [alert for alert in alerts.open if alert not in before]
-        cleared = [alert for alert in before if alert not in alerts.open]
-        if webhook and (opened or cleared):
-            alerts.unsent = [*alerts.unsent, _message(opened, cleared, version, now)][-_MOST_UNSENT:]
-        alerts.save(file)
-        while webhook and alerts.unsent and _deliver(alerts.unsent[0], webhook):
-            del alerts.unsent[0]
-            alerts.save(file)
-        return opened, cleared
-
     with FileLock(file.with_suffix(".lock")):
         alerts = Alerts.load(file)
         before = list(alerts.open)
         try:
-            new = monitor.log.count(Rows(after=alerts.seen_until)) if alerts.seen_until else settings.window
-            # At a busy site the window widens, so that no study falls between two rounds.
-            check = monitor.check(window=max(new, settings.window), now=now)
+            check = _advance(alerts, Monitor.of(workspace, settings), now)
         except Exception:
             alerts.note("unchecked", _UNCHECKED)
-            announce(None)
+            _save_and_send(alerts, file, url, webhook.message(alerts.news(before), None, now))
             raise
-        verdict = check.verdict
-        alerts.note("unchecked", None)
-        alerts.note("silence", verdict.message if verdict.status == "stale" else None)
-        if check.judged and new >= settings.fewest_studies:
-            alerts.advance(check.alarms, check.until, new, settings.window, check.untested)
-        opened, cleared = announce(verdict.version)
-    return check, Round(
-        verdict=verdict, opened=opened, cleared=cleared, open=alerts.open, undelivered=len(alerts.unsent)
-    )
+        news = alerts.news(before)
+        _save_and_send(alerts, file, url, webhook.message(news, check.verdict.version, now))
+    undelivered = len(alerts.unsent) if url else 0
+    if not undelivered:
+        heartbeat.beat(workspace)
+    return check, Round(**dict(news), verdict=check.verdict, open=alerts.open, undelivered=undelivered)
+
+
+def _advance(alerts: Alerts, monitor: Monitor, now: datetime) -> Check:
+    settings = monitor.settings
+    new = monitor.log.count(Rows(after=alerts.seen_until)) if alerts.seen_until else settings.window
+    # At a busy site the window widens, so that no study falls between two rounds.
+    check = monitor.check(window=max(new, settings.window), now=now)
+    alerts.note("unchecked", None)
+    alerts.note("silence", check.verdict.message if check.verdict.status == "stale" else None)
+    if check.judged and new >= settings.fewest_studies:
+        alerts.advance(check.alarms, check.until, new, settings.window, check.untested)
+    return check
+
+
+def _save_and_send(alerts: Alerts, file: Path, url: str, message: str | None) -> None:
+    """A message is saved before it is sent, so that a kill in between loses none."""
+    if url and message:
+        alerts.unsent = [*alerts.unsent, message][-_MOST_UNSENT:]
+    alerts.save(file)
+    while url and alerts.unsent and webhook.deliver(alerts.unsent[0], url):
+        del alerts.unsent[0]
+        alerts.save(file)
 
 
 def publish(workspace: Workspace, check: Check, settings: MonitorSettings, dashboard: bool = True) -> None:
@@ -106,30 +105,3 @@ def publish(workspace: Workspace, check: Check, settings: MonitorSettings, dashb
         check.verdict.page = page
         if dashboard:
             Dashboard(workspace.private("dashboard")).add(report)
-
-
-def _news(opened: list[Alert], cleared: list[Alert]) -> list[str]:
-    return [*(alert.text for alert in opened), *(alert.cleared_text for alert in cleared)]
-
-
-def _message(opened: list[Alert], cleared: list[Alert], version: int | None, now: datetime) -> str:
-    """Chat services show `text`, and pass over the rest."""
-    changes = {
-        name: [alert.model_dump(include={"family", "device", "text"}) for alert in alerts]
-        for name, alerts in [("opened", opened), ("cleared", cleared)]
-    }
-    text = "\n".join([f"cxreport, version {version}:" if version else "cxreport:", *_news(opened, cleared)])
-    return json.dumps({"text": text, "time": now.isoformat(), "version": version, **changes})
-
-
-def _deliver(message: str, webhook: str) -> bool:
-    try:
-        reply = httpx.post(webhook, content=message, headers={"Content-Type": "application/json"}, timeout=10)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = type(error).__name__  # its message may hold the URL, which may hold a secret
-    else:
-        if reply.is_success:
-            return True
-        cause = f"status {reply.status_code}"
-    say(f"The webhook did not take an alert ({cause}). The next check sends it again.")
-    return False
