@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-import numpy as np
 from numpy.random import Generator, default_rng
 from pydicom import Dataset
 
@@ -29,7 +28,6 @@ class PhantomStudy:
 
 
 def phantom_study(seed: int, index: int) -> PhantomStudy:
-    _keep_freed_memory()
     rng = default_rng([seed, _STUDY, index])
     # One study in four is a return visit by the first patient of its group of five.
     number = index - index % 5 if rng.random() < 0.25 else index
@@ -44,14 +42,6 @@ def phantom_study(seed: int, index: int) -> PhantomStudy:
         impression=report.impression(drawn, rng),
         drawn=drawn,
     )
-
-
-def _keep_freed_memory() -> None:
-    """Until glibc has freed a block this large, it gives each layer's memory back to the system.
-
-    Getting that memory again takes a third of the drawing's time. See M_MMAP_THRESHOLD in mallopt(3).
-    """
-    np.empty(16_000_000, np.uint8)
 
 
 def _files(patient: Patient, drawn: Drawn, accession: str, rng: Generator) -> list[bytes]:
