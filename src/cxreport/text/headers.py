@@ -35,6 +35,7 @@ _HEADER = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_KINDS_OF_FORMS = {"rule": "start", "signed": "closing"}  # the other forms have a name to look up
 # As in "BIG HEART IMPRESSION: ...", where no full stop shows that a header starts.
 _MAIN_HEADER_IN_LINE = re.compile(
     r"(?<=[ .])(?<!AND )(?<!CLINICAL )(?<!FINDINGS )(?=(?:FINDINGS|IMPRESSION|CONCLUSION):)"
@@ -49,8 +50,8 @@ def blocks(report: str) -> Iterator[tuple[str, str]]:
     text = _MAIN_HEADER_IN_LINE.sub("\n", _ADDENDUM.sub("\nADDENDUM:", "\n".join(lines)))
     kind, start = "start", 0
     for header in _HEADER.finditer(text):
-        form = header.lastgroup
-        new = {"rule": "start", "signed": "closing"}.get(form or "") or _kind(header[form or 0])
+        form = str(header.lastgroup)
+        new = _KINDS_OF_FORMS.get(form) or _kind(header[form])
         if form == "rule" and not text[start : header.start()].strip():
             start = header.end()  # it only underlines a header
         elif new and _starts_section(new, header, within=kind):
@@ -75,7 +76,7 @@ def _starts_section(kind: str, header: re.Match[str], within: str) -> bool:
     line_above = header.string[max(header.start() - 80, 0) : header.start()].removesuffix("\n").rstrip(" ")
     mid_sentence = line_above[-1:].isalpha() or line_above.endswith(",")
     weighty = kind in ("findings", "impression", "aside") and "." not in header[0]
-    return header[header.lastgroup or 0][0].isupper() and (weighty or not mid_sentence)
+    return header[str(header.lastgroup)][0].isupper() and (weighty or not mid_sentence)
 
 
 @lru_cache(maxsize=4096)
