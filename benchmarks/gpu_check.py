@@ -4,6 +4,7 @@ The studies are generated and the encoders are random, so nothing is downloaded.
 """
 
 import shutil
+import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ from cxreport.training.probing import Examples, fit_probe, labels_of
 from cxreport.training.screening.fitting import Films, fit_screen
 from cxreport.training.wording import Report, fit_grounded
 
-STUDIES, HELD_OUT = 256, 16
+STUDIES, HELD_OUT, DRAFTED = 256, 16, 64
 
 
 class Result(NamedTuple):
@@ -87,6 +88,11 @@ def main() -> None:
                     failed.append(f"The bundle of {name} ({setup}) refused a phantom.")
                 if not result.disagreement < 0.02:
                     failed.append(f"The CPU and the GPU disagree on {name} ({setup}).")
+        alone, in_bulk = drafting_seconds(Predictor.load(folder / "grounded", "cuda"), DRAFTED)
+    print(
+        f"\ngrounded drafts a study from its files in {1000 * alone:.1f} ms on the GPU (the median), "
+        f"and in {1000 * in_bulk:.1f} ms as one of {DRAFTED}."
+    )
     if failed:
         sys.exit(f"Error: {' '.join(failed)}")
 
@@ -195,6 +201,19 @@ def answer(predictor: Predictor) -> str:
     """What becomes of an unseen phantom, with everything asked for."""
     [draft] = predictor.predict([Study(phantom_study(1, 0).files, variants=2, heat_maps=True, raw=True)])
     return draft.reason.code if isinstance(draft, Refused) else draft.status
+
+
+def drafting_seconds(predictor: Predictor, count: int) -> tuple[float, float]:
+    """For an unseen phantom: the median of each alone, and the mean of all in one call."""
+    phantoms = [Study(phantom_study(1, index).files) for index in range(count)]
+
+    def each(studies: list[Study]) -> float:
+        started = time.perf_counter()
+        predictor.predict(studies)
+        return (time.perf_counter() - started) / len(studies)
+
+    each(phantoms)  # the first pass loads the encoder and the kernels
+    return statistics.median(each([phantom]) for phantom in phantoms), each(phantoms)
 
 
 @torch.inference_mode()

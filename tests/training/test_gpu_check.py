@@ -8,6 +8,8 @@ import pytest
 import torch
 from training import archive
 
+from cxreport.inference.predictor import Predictor
+
 
 @pytest.fixture(scope="module")
 def gpu_check():
@@ -28,3 +30,5 @@ def test_a_generated_archive_trains_into_a_bundle_that_answers(gpu_check, tmp_pa
     result = gpu_check.check("img_rnn", settings, data, tmp_path)
     assert result.last_loss < result.first_loss
     assert result.outcome == "drafted"
+    grounded = Predictor.load(gpu_check.seal(tmp_path / "grounded", "grounded"), "cpu")
+    assert min(gpu_check.drafting_seconds(grounded, 2)) > 0
