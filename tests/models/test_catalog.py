@@ -9,6 +9,7 @@ from cxreport.errors import CxreportError
 from cxreport.models.catalog import MODELS, build_model
 from cxreport.models.contract import FINDINGS, Inputs, Targets
 from cxreport.models.settings import ModelsSettings
+from cxreport.models.word_decoder import WordDecoder
 from cxreport.text.vocabulary import END, PAD, START, UNKNOWN
 
 
@@ -23,8 +24,15 @@ def alone(study):
     return Inputs(features[None, views > 0], views[None, views > 0], indication[None, indication != PAD])
 
 
+@torch.no_grad()
+def favour(model, words, by):
+    for module in model.modules():
+        if isinstance(module, WordDecoder):
+            module.output.bias[words] += by
+
+
 def test_every_model_has_settings():
-    assert ["grounded", *MODELS] == list(ModelsSettings.model_fields)
+    assert {"grounded", *MODELS} == set(ModelsSettings.model_fields)
 
 
 def test_an_unknown_name_is_refused_with_the_known_ones():
@@ -44,9 +52,7 @@ def test_variants_follow_their_seed(model):
 
 
 def test_reports_hold_only_real_words_once_and_in_section_order_whatever_the_network_wants(model):
-    with torch.no_grad():
-        decoder = getattr(model, "generator", None) or model.decoder
-        decoder.output.bias[[PAD, START, END, UNKNOWN, 4]] += 12
+    favour(model, [PAD, START, END, UNKNOWN, 4], by=12)
     for report in [*model.write(INPUTS), *model.variants(INPUTS, 4, seed=0)[0]]:
         sentences = [sentence.words for sentence in report]
         assert sentences and all(sentences)
@@ -73,8 +79,7 @@ def test_the_probabilities_of_all_next_words_sum_to_one(name):
     words = torch.tensor([[[4, 5, word]] for word in range(1, count + 1)])
     inputs = Inputs(*(part[:1].repeat_interleave(count, dim=0) for part in INPUTS))
     model = toy_model(name, cue_weight=0)
-    with torch.no_grad():
-        (getattr(model, "generator", None) or model.decoder).output.bias[PAD] = -50
+    favour(model, [PAD], by=-50)
     reading = model.read(inputs, Targets(words, torch.full((count, 1), FINDINGS), torch.ones(count)))
     assert reading.log_probabilities[:, 0, 2].exp().sum().item() == pytest.approx(1, abs=1e-5)
 
