@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -40,6 +42,13 @@ def test_scoring_the_drafts_file_gives_the_pipelines_numbers(trained_workspace):
     found = json.loads(cxreport(*arguments, cwd=trained_workspace).stdout)
     expected = metrics(trained_workspace)["vti"]["test"]
     assert {key: found[key] for key in expected} == expected
+
+
+def test_the_stages_that_run_no_network_do_not_pay_for_importing_torch():
+    script = (
+        "import sys; from cxreport.stages import controls, evaluate, package, promote; print(*sys.modules)"
+    )
+    assert "torch" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
 
 def test_controls_are_training_reports(trained_workspace):

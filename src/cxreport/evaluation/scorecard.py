@@ -9,6 +9,7 @@ from cxreport.evaluation.protocol import Protocol
 
 Scores = dict[str, Estimate]
 
+SCORECARD_FILE = "scorecard.json"
 WORDS_PER_BIN = 5
 
 

@@ -7,16 +7,23 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
+from cxreport.data.summary import Summary
+from cxreport.evaluation.scorecard import Scorecard
+from cxreport.evaluation.table import text_table
 from cxreport.inference.bundle import Lineage
 
 
 def model_card(
-    name: str, data: Mapping[str, Any], lineage: Lineage, scores: str, competence: Mapping[str, Any]
+    name: str, data: Summary, lineage: Lineage, scores: Scorecard, competence: Mapping[str, Any]
 ) -> str:
-    """`data` is the ingest summary, and `scores` a Markdown table."""
+    """`competence` is the classifier's record of each finding, with a lateral view and without."""
     source = Path(__file__).with_name("card.md").read_text(encoding="utf-8")
     template = Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    settings = json.dumps(lineage.params, indent=2)
     return template.render(
-        name=name, data=data, lineage=lineage, scores=scores, settings=settings, competence=competence
+        name=name,
+        data=data,
+        lineage=lineage,
+        scores=text_table(scores),
+        settings=json.dumps(lineage.params, indent=2),
+        competence=competence,
     )

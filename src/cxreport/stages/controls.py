@@ -7,7 +7,7 @@ import pandas as pd
 from cxreport.errors import CxreportError
 from cxreport.evaluation import controls
 from cxreport.params import Params
-from cxreport.stages import prepare
+from cxreport.stages import embeddings, ingest, prepare
 from cxreport.workspace import Workspace
 
 NAMES = ["constant", "constant_clinical", "random", "retrieval"]
@@ -15,9 +15,7 @@ NAMES = ["constant", "constant_clinical", "random", "retrieval"]
 
 def run(workspace: Workspace, params: Params) -> None:
     texts = _without_drafted(prepare.texts(workspace), workspace)
-    from cxreport.stages import encode  # late, so that the reader below stays light
-
-    vectors = encode.embeddings(workspace)
+    vectors = embeddings.load(workspace)
     train = texts[texts["split"] == "train"]
     reports, train_vectors = list(train["reference"]), vectors.loc[train["study"]].to_numpy("float32")
     constants = controls.constants(reports, params.text.tokens, params.evaluate.uncertain_is_present)
@@ -36,8 +34,6 @@ def run(workspace: Workspace, params: Params) -> None:
 
 def splits(workspace: Workspace) -> dict[str, pd.DataFrame]:
     """The studies to score, validation first: manifest rows with `reference` and each of NAMES."""
-    from cxreport.stages import ingest
-
     texts = pd.read_parquet(workspace.output("controls") / "controls.parquet")
     studies = texts.merge(ingest.studies(workspace).drop(columns="split"), on="study", validate="1:1")
     return {str(split): part for split, part in studies.groupby("split", sort=False)}

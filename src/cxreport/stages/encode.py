@@ -6,9 +6,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from cxreport import console
 from cxreport.data.store import ArrayStore
@@ -16,7 +13,7 @@ from cxreport.models.batching import embedding
 from cxreport.models.encoder import ENCODER_FILE, Encoder
 from cxreport.models.features import encode_missing, store_for
 from cxreport.params import Params
-from cxreport.stages import ingest
+from cxreport.stages import embeddings, ingest
 from cxreport.workspace import Workspace
 
 
@@ -32,9 +29,7 @@ def run(workspace: Workspace, params: Params) -> None:
     (folder / "index.json").write_text(json.dumps(index, indent=2) + "\n")
 
     vectors = np.stack([embedding(store.get(images[:1])) for images in studies["images"]])
-    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-    table = pa.table({"study": studies["study"], "embedding": column})
-    pq.write_table(table, folder / "embeddings.parquet", use_dictionary=False)
+    embeddings.save(workspace, studies["study"], vectors)
     console.say(f"{len(keys):,} images are encoded by {params.encoder.name}.")
 
 
@@ -52,10 +47,3 @@ def stored_features(
 ) -> ArrayStore:
     """Any encoder's features, by image key. Those of `keys` that are missing are computed first."""
     return encode_missing(encoder, ingest.image_store(workspace), keys, scheduler)
-
-
-def embeddings(workspace: Workspace) -> pd.DataFrame:
-    """A row for each study, indexed by its pseudonym, and a column for each dimension."""
-    table = pq.read_table(workspace.output("encode") / "embeddings.parquet")
-    vectors = table["embedding"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-    return pd.DataFrame(vectors, index=pd.Index(table["study"].to_pylist(), name="study"))

@@ -1,5 +1,6 @@
-"""Gathers one model's evidence on each held-out split."""
+"""Gathers one model's evidence on each held-out split, and what its bundle needs of the validation split."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -8,16 +9,19 @@ from cxreport.errors import CxreportError
 from cxreport.evaluation.drafting import gather
 from cxreport.evaluation.evidence import Evidence
 from cxreport.evaluation.protocol import Protocol
-from cxreport.evaluation.scorecard import Scorecard
+from cxreport.evaluation.scorecard import SCORECARD_FILE
 from cxreport.evaluation.scoring import Comparison, System, score
 from cxreport.evaluation.traits import traits
+from cxreport.inference.bundle import REFERENCE
 from cxreport.params import Params
 from cxreport.stages import controls
 from cxreport.workspace import Workspace
 
 
 def run(workspace: Workspace, params: Params, model: str) -> None:
-    from cxreport.stages.drafter import Drafter  # late, so that the readers below need no torch
+    # Late, so that the readers below need no torch.
+    from cxreport.stages.drafter import Drafter
+    from cxreport.stages.reference import reference_signals
 
     drafter = Drafter(workspace, model)
     for split, studies in controls.splits(workspace).items():
@@ -31,19 +35,13 @@ def run(workspace: Workspace, params: Params, model: str) -> None:
         folder = _folder(workspace, model, split)
         found.save(folder)
         if split == "validation":
-            (card,) = score([comparison([found], studies)])
-            (folder / "scorecard.json").write_text(card.model_dump_json(), encoding="utf-8")
+            (card,) = score([comparison([found], studies)])  # for the model card, which has no METEOR
+            (folder / SCORECARD_FILE).write_text(card.model_dump_json(), encoding="utf-8")
+            (folder / REFERENCE).write_text(json.dumps(reference_signals(workspace, drafter)))
 
 
 def evidence(workspace: Workspace, model: str, split: str = "validation") -> Evidence:
     return Evidence.load(_folder(workspace, model, split))
-
-
-def scorecard(workspace: Workspace, model: str) -> Scorecard:
-    """The model beside its controls on validation, for its model card. METEOR is left to the report."""
-    return Scorecard.model_validate_json(
-        (workspace.output("evaluate", model) / "scorecard.json").read_bytes()
-    )
 
 
 def comparison(models: list[Evidence], studies: pd.DataFrame) -> Comparison:

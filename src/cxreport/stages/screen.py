@@ -14,7 +14,7 @@ from cxreport.inference.screen import MIRRORED, SCREEN_FILE, UNFAMILIAR, VIEWS, 
 from cxreport.models.encoder import Encoder, best_device
 from cxreport.models.features import encode_pixels
 from cxreport.params import Params
-from cxreport.stages import encode, ingest
+from cxreport.stages import embeddings, encode, ingest
 from cxreport.training.screening.fitting import Films, fit_screen
 from cxreport.workspace import Workspace
 
@@ -34,7 +34,7 @@ def run(workspace: Workspace, params: Params) -> None:
     by_patient = _some(with_frontal, _MOST_STUDIES).sort_values("fold", kind="stable")["study"]
     screen = fit_screen(
         films,
-        encode.embeddings(workspace).loc[by_patient].to_numpy(),
+        embeddings.load(workspace).loc[by_patient].to_numpy(),
         training["age"].to_numpy(float),
         partial(encode_pixels, Encoder.load(encode.encoder_file(workspace)).frozen_on(best_device())),
         params.screen,

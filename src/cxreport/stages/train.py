@@ -14,7 +14,7 @@ from cxreport.imaging.settings import PixelRecipe
 from cxreport.models.grounded import NAME as GROUNDED
 from cxreport.models.saved import SavedModel
 from cxreport.params import Params
-from cxreport.stages import encode, ingest, prepare
+from cxreport.stages import embeddings, encode, ingest, prepare
 from cxreport.training.batches import TrainingData, TrainingStudy
 from cxreport.training.wording import Report, fit_grounded
 from cxreport.workspace import Workspace
@@ -32,8 +32,8 @@ def _fit_grounded(workspace: Workspace, params: Params) -> None:
     rows = prepare.split(workspace, "train")
     summary, vocabulary = ingest.summary(workspace), prepare.vocabulary(workspace)
     reports = list(map(Report.of, rows["patient"], _as_studies(rows)))
-    embeddings = encode.embeddings(workspace).loc[rows["study"]].to_numpy()
-    model = fit_grounded(reports, embeddings, vocabulary, params.models.grounded)
+    vectors = embeddings.load(workspace).loc[rows["study"]].to_numpy()
+    model = fit_grounded(reports, vectors, vocabulary, params.models.grounded)
     SavedModel(
         name=GROUNDED,
         model=model,
