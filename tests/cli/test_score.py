@@ -26,13 +26,8 @@ def score(tmp_path):
 
 def test_perfect_drafts_score_one_and_beat_their_controls(score):
     found = score([(row, text, text) for row, text in enumerate(reports(findings(30)))])
-    assert [found[key] for key in ("bleu_4", "rouge_l", "order_f", "micro_f1", "meteor")] == [
-        1,
-        1,
-        1,
-        1,
-        None,
-    ]
+    assert {found[key] for key in ("bleu_4", "rouge_l", "order_f", "micro_f1")} == {1}
+    assert found["meteor"] is None
     leads = found["systems"]["generated"]["leads"]
     assert set(leads) == {"generated_shuffled", "constant", "constant_clinical", "random"}
     assert all(lead["micro_f1"]["low"] > 0 for lead in leads.values())

@@ -45,7 +45,7 @@ def test_studies_with_one_indication_share_their_drafts_of_the_same_images():
     writer = ImageReader(True)
     evidence = gather("m", writer, STUDIES.assign(indication=["cough", "fever"] * 6), PROTOCOL, 20)
     assert evidence.drafts == list(REPORTS.values())
-    assert writer.written == 2 * 12
+    assert (writer.written, evidence.withheld) == (2 * 12, 1 / 4)
 
 
 @pytest.mark.parametrize("shuffle", [0, 19])

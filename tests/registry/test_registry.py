@@ -68,6 +68,7 @@ def test_a_first_deployment_rolls_back_to_the_champion_before_it(registry):
     crown(registry, "b")
     registry.deploy()
     assert registry.rollback().number == 1
+    assert str(registry.history.events()[-1]).endswith("rolled back to version 1.")
 
 
 def test_what_never_was_champion_cannot_be_deployed(registry):

@@ -6,7 +6,7 @@ import typer
 def command(
     model: Annotated[
         str | None,
-        typer.Argument(help="A version, or a model's name for its newest. The default is the best new one."),
+        typer.Argument(help="A version, or a model's name for its newest. By default, the best of those."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Promote it whatever the gate says.")] = False,
     reason: Annotated[str, typer.Option(help="Why it is forced. The history keeps this.")] = "",

@@ -1,9 +1,10 @@
 """Has a model draft held-out studies, with their own images and with one another's."""
 
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from cxreport.evaluation.controls import shuffles
@@ -28,35 +29,45 @@ class Writer(typing.Protocol):
 
 def gather(model: str, writer: Writer, studies: pd.DataFrame, protocol: Protocol, count: int) -> Evidence:
     """`studies` has the columns study, patient, indication, reference, constant and constant_clinical."""
+    own, *shuffled = _drafts(writer, studies, [range(len(studies)), *shuffles(len(studies), count)])
+    raw = [draft.raw_text for draft in own]
+    shuffled_raw = [draft.raw_text for draft in chain(*shuffled)]
+    withheld, sentences = np.sum([draft.withheld for draft in own], axis=0).tolist()
+    return Evidence(
+        model=model,
+        protocol=protocol,
+        studies=list(studies["study"]),
+        patients=list(studies["patient"]),
+        references=list(studies["reference"]),
+        drafts=raw,
+        shuffled_drafts=shuffled_raw[: len(studies)],
+        labels={
+            "draft": protocol.labels(raw),
+            "shuffled": protocol.labels(shuffled_raw).reshape(count, len(studies), -1),
+            **{
+                name: protocol.labels(studies[name])
+                for name in ("reference", "constant", "constant_clinical")
+            },
+        },
+        served=[draft.served_text for draft in own],
+        withheld=withheld / max(sentences, 1),
+    )
+
+
+def _drafts(writer: Writer, studies: pd.DataFrame, rounds: Sequence[Iterable[int]]) -> list[list[Drafted]]:
+    """A round gives, for each study, the row of the study whose images it is shown.
+
+    A draft depends on the images, and on the indication if the model reads it. Each such case is drafted
+    once, so a model that reads images alone drafts nothing more after the first round.
+    """
     ids = list(studies["study"])
-    # A draft depends on the images and on the indication, if the model reads it. Each such case is drafted
-    # once, so a model that reads images alone drafts nothing more for its shuffles.
     indications = list(studies["indication"]) if writer.reads_indication else [""] * len(ids)
     study_with = dict(zip(indications, ids, strict=True))
-    own, *swapped = (
-        [(study_with[indication], ids[row]) for indication, row in zip(indications, donors, strict=True)]
-        for donors in (range(len(ids)), *shuffles(len(ids), count))
-    )
-    cases = list(dict.fromkeys(chain(own, *swapped)))
-    written = dict(zip(cases, writer.write(*zip(*cases, strict=True)), strict=True))
-    drafts, shuffled = ([written[case].raw_text for case in some] for some in (own, chain(*swapped)))
-    served = [written[case].served_text for case in own]
-    withheld, sentences = map(sum, zip(*(written[case].withheld for case in own), strict=True))
-    labels = {
-        "draft": protocol.labels(drafts),
-        "shuffled": protocol.labels(shuffled).reshape(count, len(ids), -1),
-        **{name: protocol.labels(studies[name]) for name in ("reference", "constant", "constant_clinical")},
-    }
-    patients, references = list(studies["patient"]), list(studies["reference"])
-    return Evidence(
-        model,
-        protocol,
-        ids,
-        patients,
-        references,
-        drafts,
-        shuffled[: len(ids)],
-        labels,
-        served,
-        withheld / max(sentences, 1),
-    )
+    cases = [
+        [(study_with[indication], ids[row]) for indication, row in zip(indications, rows, strict=True)]
+        for rows in rounds
+    ]
+    distinct = list(dict.fromkeys(chain(*cases)))
+    indications_from, images_from = zip(*distinct, strict=True)
+    written = dict(zip(distinct, writer.write(indications_from, images_from), strict=True))
+    return [[written[case] for case in each] for each in cases]

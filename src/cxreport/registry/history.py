@@ -22,7 +22,8 @@ class Event(BaseModel):
     user: str = Field(default_factory=getpass.getuser)
 
     def __str__(self) -> str:
-        what = f"version {self.version} {self.action.replace('_', ' ')}"
+        version = f"version {self.version}"
+        what = f"rolled back to {version}" if self.action == "rolled_back" else f"{version} {self.action}"
         return f"{self.time:%Y-%m-%d %H:%M:%S}Z  {self.user}  {what}. {' '.join(self.reasons)}".rstrip()
 
 

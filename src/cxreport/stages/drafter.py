@@ -36,9 +36,8 @@ class Drafter:
         )
         self.reads_indication = self.predictor.saved.model.reads_indication
         self._workspace = workspace
-        self._studies = ingest.studies(workspace).set_index("study")[
-            ["images", "views", "indication", "age", "sex"]
-        ]
+        columns = ["images", "views", "indication", "age", "sex"]
+        self._studies = ingest.studies(workspace).set_index("study")[columns]
 
     def write(self, studies: Sequence[str], images_from: Sequence[str]) -> list[Outcome]:
         """`images_from` names, for each study, the one whose images it is shown: its own, or another."""

@@ -11,10 +11,10 @@ from cxreport.workspace import Workspace
 
 def run(workspace: Workspace, params: Params) -> None:
     # Late, so that `table` stays light.
-    from cxreport.evaluation import outputs
-    from cxreport.evaluation.gallery import gallery_page
-    from cxreport.evaluation.page import evaluation_page
-    from cxreport.evaluation.recency import Recency
+    from cxreport.evaluation.reports import outputs
+    from cxreport.evaluation.reports.gallery import gallery_page
+    from cxreport.evaluation.reports.page import evaluation_page
+    from cxreport.evaluation.reports.recency import Recency
     from cxreport.evaluation.scoring import score
     from cxreport.registry.gate import judge
     from cxreport.stages import controls, evaluate, ingest, prepare

@@ -1,7 +1,7 @@
 from evidence import NORMAL, PROTOCOL, evidence_of, findings, reports
 
-from cxreport.evaluation.page import evaluation_page
-from cxreport.evaluation.recency import Recency
+from cxreport.evaluation.reports.page import evaluation_page
+from cxreport.evaluation.reports.recency import Recency
 from cxreport.evaluation.scoring import Comparison, System, score
 from cxreport.registry.gate import judge
 from cxreport.registry.settings import PromoteSettings
@@ -27,7 +27,7 @@ def test_the_verdict_names_only_the_models_that_pass_and_a_device_name_stays_tex
     page = " ".join(
         evaluation_page(cards, verdicts, {}, False, Recency({2024: 60}, 0, 2024, 0), ["Edema"]).split()
     )
-    assert "The model reader reads the images better than chance." in page
+    assert "The model <i>reader</i> reads the images better than chance." in page
     assert "It has collapsed to 1 distinct report" in page
     assert "synthetic" not in page
     assert "device: &lt;b&gt;DR" in page

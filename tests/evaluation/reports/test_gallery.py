@@ -1,7 +1,7 @@
 import numpy as np
 from evidence import NORMAL, evidence_of
 
-from cxreport.evaluation.gallery import gallery_page, pick
+from cxreport.evaluation.reports.gallery import gallery_page, pick
 
 
 def test_the_worst_cases_have_the_most_errors_and_the_best_the_most_findings_right():

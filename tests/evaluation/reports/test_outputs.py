@@ -2,7 +2,7 @@ import csv
 
 from evidence import evidence_of
 
-from cxreport.evaluation.outputs import write_drafts
+from cxreport.evaluation.reports.outputs import write_drafts
 
 
 def test_drafts_are_written_for_their_owner_alone_and_never_as_formulas(tmp_path):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from cxreport.evaluation import plots
 from cxreport.evaluation.clinical import MIN_POSITIVES
-from cxreport.evaluation.recency import Recency
+from cxreport.evaluation.reports import plots
+from cxreport.evaluation.reports.recency import Recency
 from cxreport.evaluation.scorecard import Scorecard
 from cxreport.evaluation.scoring import MIN_GROUP_PATIENTS
 from cxreport.evaluation.settings import MIN_PATIENTS

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from cxreport.evaluation import recency
-from cxreport.evaluation.recency import Recency
+from cxreport.evaluation.reports import recency
+from cxreport.evaluation.reports.recency import Recency
 from cxreport.pages.render import render
 
 
