@@ -1,6 +1,7 @@
 """The TorchServe handler: a batch of requests in, and one answer out for each."""
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -49,6 +50,8 @@ def _load(folder: str, gpu: int | None) -> Predictor:
     limits = Limits.model_validate_json(os.environ.get(LIMITS_VARIABLE, "{}"))
     predictor = Predictor.load(Path(folder), "cpu" if gpu is None else f"cuda:{gpu}", limits=limits)
     predictor.warm_up()
+    if LIMITS_VARIABLE in os.environ:
+        logging.getLogger().setLevel(logging.WARNING)  # TorchServe would pass the JVM two lines a batch
     return predictor
 
 

@@ -9,9 +9,7 @@
     </RollingFile>
   </Appenders>
   <Loggers>
-    <Logger name="MODEL_LOG" level="info">
-      <RegexFilter regex="Backend received inference.*" onMatch="DENY" onMismatch="NEUTRAL"/>
-    </Logger>
+    <Logger name="MODEL_LOG" level="info"/>
     <Root level="warn">
       <AppenderRef ref="file"/>
     </Root>

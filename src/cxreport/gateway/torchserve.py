@@ -152,13 +152,15 @@ def _url(port: int) -> str:
 
 
 def _client(port: int, token: Token, timeout: float | None) -> httpx.AsyncClient:
-    return httpx.AsyncClient(
+    client = httpx.AsyncClient(
         base_url=_url(port),
         auth=token,
         timeout=timeout,
         limits=httpx.Limits(max_connections=None),
         trust_env=False,  # a site's HTTP proxy must never see a study
     )
+    client.headers.clear()  # each is parsed by the JVM and again by the worker, and neither needs one
+    return client
 
 
 async def _wait_until_open(server: TorchServe) -> None:
