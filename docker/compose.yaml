@@ -33,7 +33,9 @@ services:
   serving:
     <<: *service
     build: { context: .., dockerfile: docker/Dockerfile, target: serving }
-    environment: *database
+    environment:
+      <<: *database
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
     volumes: ["workspace:/workspace"]
     ports: ["127.0.0.1:8080:8080"]
     stop_grace_period: 15s
@@ -77,7 +79,7 @@ services:
 
   dashboard:
     <<: *pipeline
-    command: [cxreport, dashboard, --host, 0.0.0.0, --port, "8000"]
+    command: [cxreport, dashboard, --host, 0.0.0.0, --port, "8000", --behind-proxy]
     environment: *database
     volumes: ["workspace:/workspace"]
     ports: ["127.0.0.1:8000:8000"]

@@ -11,7 +11,7 @@ from cxreport.data.phantoms.study import phantom_study
 from cxreport.errors import CxreportError
 from cxreport.gateway.job import Job
 from cxreport.gateway.refusals import Unavailable
-from cxreport.gateway.service import listen
+from cxreport.gateway.service import _http_server, listen
 from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.supervisor import Supervisor
 from cxreport.gateway.torchserve import find_java
@@ -48,6 +48,7 @@ def test_no_key_or_a_wrong_key_gives_401(client, method, path, authorization):
         ("POST", f"{PREDICT}/7", 404, "version_not_served"),
         ("POST", f"{PREDICT}?indication=cough", 400, "malformed_request"),
         ("POST", f"{PREDICT}?variants=99", 400, "malformed_request"),
+        ("POST", f"{PREDICT}/", 404, "not_found"),
         ("POST", "/predictions/other", 404, "not_found"),
         ("GET", "/models", 404, "not_found"),
         ("GET", "/page/api.py", 404, "not_found"),
@@ -56,15 +57,13 @@ def test_no_key_or_a_wrong_key_gives_401(client, method, path, authorization):
 )
 def test_every_error_has_the_form_of_a_refusal(client, method, path, status, code):
     reply = client.request(method, path)
-    assert (reply.status_code, reply.json()["status"], reply.json()["reason"]["code"]) == (
-        status,
-        "refused",
-        code,
-    )
+    answer = reply.json()
+    assert (reply.status_code, answer["status"], answer["reason"]["code"]) == (status, "refused", code)
 
 
 def test_with_no_worker_both_ping_and_a_study_get_503_with_retry_after(client):
-    for reply in (client.get("/ping", headers={"Authorization": ""}), client.post(PREDICT, content=b"x")):
+    pings = [client.request(method, "/ping", headers={"Authorization": ""}) for method in ("GET", "HEAD")]
+    for reply in (*pings, client.post(PREDICT, content=b"x")):
         assert (reply.status_code, reply.headers["retry-after"]) == (503, "2")
 
 
@@ -100,6 +99,10 @@ def test_a_damaged_key_file_fails_ping_and_is_named_to_the_operator(client, work
     assert "api-keys.json is damaged" in capsys.readouterr().err
 
 
+def test_the_age_of_the_drift_check_is_infinite_before_the_first(client):
+    assert "cxreport_check_age_seconds +Inf" in client.get("/metrics").text
+
+
 def test_the_docs_load_everything_from_the_gateway(client):
     addresses = re.findall(r'(?:src|href)="(.*?)"', client.get("/docs").text)
     assert len(addresses) >= 2
@@ -120,6 +123,12 @@ def test_a_restart_comes_back_on_the_deployed_version_and_not_a_newer_champion(t
 def test_an_address_beyond_loopback_is_refused_without_tls():
     with pytest.raises(CxreportError, match="unencrypted"):
         listen(ServeSettings(host="0.0.0.0"))
+
+
+def test_a_certificate_that_cannot_be_used_is_named():
+    settings = ServeSettings(certificate="missing.pem", private_key="key.pem")
+    with pytest.raises(CxreportError, match=r"certificate missing\.pem with the key in key\.pem"):
+        _http_server(None, settings)
 
 
 def test_missing_java_names_the_command_that_installs_it(monkeypatch, tmp_path):

@@ -172,7 +172,8 @@ def test_schemathesis_finds_no_5xx_and_no_answer_outside_the_schema(service, tmp
 def test_only_a_deploy_swaps_the_version_and_no_request_fails_meanwhile(service):
     registry = Registry(service.workspace.private("registry"))
     old, new = registry.find(service.health()["model"]["version"]), registry.champion()
-    assert old != new and "Loading" not in service.output.read_text()
+    said = service.output.read_text()
+    assert old != new and "Nothing is deployed" in said and "Loading" not in said
     registry.deploy()
 
     def served():

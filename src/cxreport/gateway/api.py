@@ -141,6 +141,7 @@ async def _draft(request: Request, extras: Extras, version: str | None) -> Respo
     return refusal_response(request, answer)
 
 
+@public.head("/ping", include_in_schema=False)  # as many load balancers ask
 @public.get("/ping", responses={503: {"model": Health, "description": "No draft can be made now."}})
 async def ping(request: Request, response: Response) -> Health:
     """200 only while a worker that has run the model is up, and there is room for an upload."""

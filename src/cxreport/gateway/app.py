@@ -26,6 +26,7 @@ def build_app(gateway: api.Gateway, audit_folder: Path) -> ASGIApp:
         version=version("cxreport"),
         description="Unverified research drafts of chest X-ray reports, for a radiologist to correct.",
         redoc_url=None,
+        redirect_slashes=False,  # behind a TLS proxy, it could send a study on to plain HTTP
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.gateway = gateway

@@ -4,32 +4,26 @@ import io
 import math
 from pathlib import Path
 
-import anyio
-import anyio.to_process
 from PIL import Image
 
 from cxreport.errors import Refusal
+from cxreport.gateway.decoder import Decoder, DecoderStopped
 from cxreport.imaging.read import read_radiograph, read_tags
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.settings import Limits
 
 LONGEST_SIDE = 1536
-_PATIENCE_SECONDS = 60
 
 
 class Previews:
-    """One at a time, in another process: a decoder that crashes or hangs costs that picture alone."""
-
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._turn = anyio.Lock()
+        self._decoder = Decoder()
 
     async def of(self, file: Path) -> bytes:
         try:
-            async with self._turn:
-                with anyio.fail_after(_PATIENCE_SECONDS):
-                    return await anyio.to_process.run_sync(as_png, file, self._limits, cancellable=True)
-        except (anyio.BrokenWorkerProcess, TimeoutError) as error:
+            return await self._decoder.run(as_png, file, self._limits)
+        except DecoderStopped as error:
             raise Refusal("no_preview", "The decoder stopped on this file. View it in the PACS.") from error
 
 

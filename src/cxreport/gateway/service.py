@@ -26,6 +26,7 @@ from cxreport.gateway.settings import ServeSettings
 from cxreport.gateway.supervisor import Supervisor
 from cxreport.gateway.torchserve import find_java
 from cxreport.gateway.uploads import Uploads, own_folder
+from cxreport.monitoring import heartbeat
 from cxreport.monitoring.log import PredictionLog
 from cxreport.monitoring.recorder import Recorder
 from cxreport.registry.registry import Registry
@@ -71,7 +72,16 @@ def assemble(
     drafting = Drafting(
         supervisor, recorder, store, metrics, SiteKey.open(workspace.private("site.key")), settings, limits
     )
-    for name, meaning, read in [
+    gateway = Gateway(drafting, uploads, Keys(folder.parent), metrics, Previews(limits), log, limits)
+    for name, meaning, read in _gauges(gateway, workspace):
+        metrics.watch(name, meaning, read)
+    return gateway
+
+
+def _gauges(gateway: Gateway, workspace: Workspace) -> list[tuple[str, str, Callable[[], float]]]:
+    drafting, uploads = gateway.drafting, gateway.uploads
+    supervisor, recorder, store = drafting.supervisor, drafting.recorder, drafting.store
+    return [
         ("ready", "1 while a worker is up.", lambda: bool(supervisor.model and supervisor.model.ready)),
         ("model_version", "The version being served.", lambda: supervisor.version.number),
         ("deploy_failed", "1 while the deployed version cannot be loaded.", lambda: supervisor.deploy_failed),
@@ -83,9 +93,12 @@ def assemble(
         ("log_backlog", "Entries that wait for the prediction log.", lambda: recorder.backlog),
         ("log_dropped", "Entries lost because the backlog was full.", lambda: recorder.dropped),
         ("draft_store_failing", "1 while drafts cannot be kept for feedback.", lambda: store.failing),
-    ]:
-        metrics.watch(name, meaning, read)
-    return Gateway(drafting, uploads, Keys(folder.parent), metrics, Previews(limits), log, limits)
+        (
+            "check_age_seconds",
+            "Since the last drift check.",
+            lambda: heartbeat.seconds_since_check(workspace),
+        ),
+    ]
 
 
 def listen(settings: ServeSettings) -> socket.socket:
@@ -132,7 +145,9 @@ def _http_server(app: ASGIApp, settings: ServeSettings) -> uvicorn.Server:
         config.load()
     except OSError as error:
         raise CxreportError(
-            f"serve.certificate and serve.private_key must be readable, matching PEM files: {error}"
+            f"TLS cannot use the certificate {settings.certificate} with the key in "
+            f"{settings.private_key or 'that file'}: {error}. They must be readable PEM files that match, "
+            "with no passphrase."
         ) from error
     return uvicorn.Server(config)
 

@@ -17,6 +17,10 @@ from cxreport.settings import Limits
 _REGISTRY_POLL_SECONDS = 0.5
 _RETRY_DEPLOY_SECONDS = 60
 _LONGEST_OUTAGE_SECONDS = 120  # after which TorchServe's own attempts give way to a fresh start
+_NOT_DEPLOYED = (
+    "Nothing is deployed, so each start serves whichever version is champion then. "
+    "`cxreport deploy` holds this one."
+)
 
 
 class Supervisor:
@@ -32,6 +36,8 @@ class Supervisor:
 
     async def run(self) -> None:
         """Runs until cancelled. Only a failure of the first start is an error: later ones are retried."""
+        if not self._registry.deployed():
+            say(_NOT_DEPLOYED)
         while True:
             try:
                 async with torchserve.running(self._settings, self._limits, self._log) as server:

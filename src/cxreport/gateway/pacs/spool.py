@@ -27,7 +27,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cxreport import atomic
 from cxreport.data.site_key import SiteKey
-from cxreport.errors import CxreportError
+from cxreport.errors import CxreportError, check_format
 from cxreport.gateway.pacs.settings import DicomSettings
 from cxreport.gateway.results.instance import Reference
 
@@ -215,8 +215,7 @@ class Spool:
     def _check_format(self, file: Path) -> None:
         if not file.exists():
             atomic.write_text(file, f"{FORMAT}\n")
-        if file.read_text().strip() != str(FORMAT):
-            raise CxreportError(f"The spool {file.parent} was written by a newer cxreport. Upgrade this one.")
+        check_format(file.parent, int(file.read_text()), FORMAT)
 
 
 @contextmanager

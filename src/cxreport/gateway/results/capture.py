@@ -10,14 +10,13 @@ from pydicom import Dataset
 from pydicom.uid import SecondaryCaptureImageStorage
 
 from cxreport.gateway.results import wording
-from cxreport.gateway.results.instance import Reference, header_of, new_instance, new_uid, plain
+from cxreport.gateway.results.instance import new_instance, new_uid, plain, references
 from cxreport.imaging.radiograph import Radiograph
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.inference.draft import Draft, Grid
 from cxreport.inference.overlays import overlay
 from cxreport.text.claims import claims_of
 
-_SERIES_NUMBER = 9000
 _WIDTH, _MARGIN, _PANEL_HEIGHT = 1120, 16, 640
 _AMBER, _WHITE = (255, 200, 70), (235, 235, 235)
 _INDENT = "    "
@@ -29,14 +28,11 @@ def heat_map_captures(
     draft: Draft, images: Sequence[Path], radiographs: Sequence[Radiograph], number: int = 1
 ) -> list[Dataset]:
     """One series. The radiographs are the images read with `PANEL`. `number` counts the study's results."""
-    description = "AI heat map, unverified" + (f" ({number}, supersedes {number - 1})" * (number > 1))
-    series = new_instance(
-        images, SecondaryCaptureImageStorage, "OT", _SERIES_NUMBER + 2 * number, description
-    )
+    series = new_instance(images, SecondaryCaptureImageStorage, "AI heat map, unverified", number)
     series.ImageType = ["DERIVED", "SECONDARY"]
     series.ConversionType = "WSD"
     series.BodyPartExamined, series.PatientOrientation = "CHEST", ""
-    if sources := [one.item() for image in images if all(one := Reference.to(header_of(image)))]:
+    if sources := [one.item() for one in references(images)]:
         series.SourceImageSequence = sources
     whole_draft = _writing(wording.whole(draft), 18, _WHITE)
     captures = []

@@ -11,7 +11,13 @@ from typing import NamedTuple, Self
 
 from pydicom import Dataset, FileMetaDataset, dcmwrite
 from pydicom.datadict import dictionary_VR
-from pydicom.uid import UID, ExplicitVRLittleEndian, generate_uid
+from pydicom.uid import (
+    UID,
+    BasicTextSRStorage,
+    ExplicitVRLittleEndian,
+    SecondaryCaptureImageStorage,
+    generate_uid,
+)
 
 from cxreport.imaging.dicom_file import text, values
 from cxreport.imaging.header import tags_of
@@ -21,6 +27,7 @@ from cxreport.settings import Limits
 MANUFACTURER = "cxreport"
 VERSION = version("cxreport")
 
+_KINDS = {BasicTextSRStorage: ("SR", 9001), SecondaryCaptureImageStorage: ("OT", 9002)}
 _ALREADY_ADMITTED = Limits(request_megabytes=1e9)
 _TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?", re.ASCII)
 _REQUIRED_TEXT = ("PatientName", "PatientID", "AccessionNumber", "StudyID", "ReferringPhysicianName")
@@ -46,6 +53,11 @@ def header_of(image: Path) -> Dataset:
     return read_header(image, _ALREADY_ADMITTED)
 
 
+def references(images: Sequence[Path]) -> list[Reference]:
+    """To those that have the UIDs for it, which PNG and JPEG lack."""
+    return [one for image in images if all(one := Reference.to(header_of(image)))]
+
+
 def source_of(images: Sequence[Path]) -> Dataset:
     """The header that identity is taken from: the first to name a patient, or else a study."""
 
@@ -56,10 +68,9 @@ def source_of(images: Sequence[Path]) -> Dataset:
     return header_of(max(images, key=names))  # read anew, since looking at a value decodes it
 
 
-def new_instance(
-    images: Sequence[Path], sop_class: UID, modality: str, series_number: int, description: str
-) -> Dataset:
-    """The first object of a new series, in the images' study."""
+def new_instance(images: Sequence[Path], sop_class: UID, title: str, number: int) -> Dataset:
+    """The first object of a new series, in the images' study. `number` counts the study's results."""
+    modality, first_series = _KINDS[sop_class]
     now = datetime.now()
     instance = _identity(source_of(images))
     instance.update(
@@ -68,8 +79,8 @@ def new_instance(
             SOPInstanceUID=new_uid(),
             SeriesInstanceUID=new_uid(),
             Modality=modality,
-            SeriesNumber=series_number,
-            SeriesDescription=description,
+            SeriesNumber=first_series + 2 * (number - 1),
+            SeriesDescription=title if number == 1 else f"{title} ({number}, supersedes {number - 1})",
             InstanceNumber=1,
             SeriesDate=f"{now:%Y%m%d}",
             SeriesTime=f"{now:%H%M%S}",

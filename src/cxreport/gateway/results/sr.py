@@ -15,15 +15,14 @@ from cxreport.gateway.results.instance import (
     MANUFACTURER,
     Reference,
     dataset_of,
-    header_of,
     new_instance,
     plain,
+    references,
 )
 from cxreport.inference.draft import NOTICE, Draft
 
 _DEVICE_UID = "2.25.203815749916243081570392716845302217963"
 _CONTAINS = sr.RelationshipTypeValues.CONTAINS
-_SERIES_NUMBER = 9000
 
 
 def structured_report(
@@ -31,9 +30,8 @@ def structured_report(
 ) -> Dataset:
     """`number` counts the study's results."""
     title = "AI draft, unverified" if isinstance(answer, Draft) else "NO AI DRAFT: not a normal result"
-    description = title if number == 1 else f"{title} ({number}, supersedes {number - 1})"
-    report = new_instance(images, BasicTextSRStorage, "SR", _SERIES_NUMBER + 2 * number - 1, description)
-    evidence = [one for image in images if all(one := Reference.to(header_of(image)))]
+    report = new_instance(images, BasicTextSRStorage, title, number)
+    evidence = references(images)
     root = sr.ContainerContentItem(codes.LN.DiagnosticImagingReport, False, template_id="2000")
     content = [
         *sr.LanguageOfContentItemAndDescendants(sr.CodedConcept("en", "RFC5646", "English")),
