@@ -35,6 +35,19 @@ def test_a_rerun_decodes_only_new_and_changed_files_and_equals_a_fresh_run(tmp_p
     assert again.summary == run_ingest(tmp_path / "fresh", export).summary
 
 
+@pytest.mark.parametrize(("package", "expected"), [("cxreport.text", []), ("cxreport.imaging", ["ST1"])])
+def test_images_are_decoded_again_only_by_new_image_code(tmp_path, monkeypatch, decoded, package, expected):
+    export = write_hospital(tmp_path / "export", 1)
+    run_ingest(tmp_path / "out", export)
+    decoded.clear()
+    installed = reader.code_fingerprint
+    monkeypatch.setattr(
+        reader, "code_fingerprint", lambda module: "new" if module.startswith(package) else installed(module)
+    )
+    run_ingest(tmp_path / "out", export)
+    assert decoded == expected
+
+
 def test_a_lost_shard_is_rebuilt(tmp_path):
     export = write_hospital(tmp_path / "export", 2)
     run_ingest(tmp_path / "out", export)

@@ -54,7 +54,11 @@ def test_a_split_file_gives_splits_and_ids_and_accounts_for_the_rest(tmp_path):
 
 @pytest.mark.parametrize(
     ("twin", "reason"),
-    [({"seed": 1}, "picture_in_two_splits"), ({"PatientID": "P1"}, "patient_in_two_splits")],
+    [
+        ({"seed": 1}, "picture_in_two_splits"),
+        ({"PatientID": "P1"}, "patient_in_two_splits"),
+        ({"PatientID": "00P1"}, "patient_in_two_splits"),
+    ],
 )
 def test_what_is_in_two_splits_leaves_the_held_out_one(tmp_path, twin, reason):
     export = write_hospital(tmp_path / "export", 3)
@@ -91,3 +95,10 @@ def test_a_patient_whom_only_the_table_shows_to_be_in_two_splits_is_caught(tmp_p
     result = run_ingest(tmp_path / "out", export, split_file=splits)
     assert sorted(result.studies["public_id"]) == ["000001", "000003"]
     assert result.summary.rejected == {"patient_in_two_splits": 2}
+
+
+def test_a_split_file_may_lie_inside_a_hospitals_export(tmp_path):
+    export = write_hospital(tmp_path / "export", 1)
+    (export / "DICOM/ST1/IM1").rename(export / "DICOM/ST1/IM1.dcm")
+    splits = annotation(export / "annotation.json", train=["000001"])
+    assert run_ingest(tmp_path / "out", export, split_file=splits).summary.sources == {"hospital": 1}

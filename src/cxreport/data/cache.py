@@ -32,6 +32,7 @@ class Cache(Generic[T]):
         folder.mkdir(parents=True, exist_ok=True)
         self.path.touch(mode=0o600)
         self._database = sqlite3.connect(self.path)
+        self._database.execute("PRAGMA locking_mode = EXCLUSIVE")  # or each `get` would lock the file anew
         self._database.execute("CREATE TABLE IF NOT EXISTS entries (id BLOB PRIMARY KEY, value BLOB)")
 
     def get(self, question: Any) -> T | None:

@@ -20,7 +20,7 @@ from cxreport.errors import CxreportError
 
 UNPACKED_FOLDER = "unpacked"
 RASTERS = (".png", ".jpg", ".jpeg")
-IMAGES = (*RASTERS, ".dcm")
+_IMAGES = (*RASTERS, ".dcm")
 _DOCUMENTS = (".csv", ".tsv", ".xlsx", ".json", ".xml", ".gz", ".tgz", ".zip")
 
 
@@ -85,6 +85,7 @@ class Export:
             console.say(f"Unpacking {archive.name}")
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir(parents=True)
             _extract(archive, partial)
             partial.rename(folder)
         self.claim(archive.path)
@@ -104,7 +105,7 @@ class Export:
         for file in self.files:
             if file.path in self._claimed or file.path in rejected:
                 continue
-            if file.path.lower().endswith(IMAGES):
+            if file.path.lower().endswith(_IMAGES):
                 self.rejections.add(Place(file.path), "image", "no_report", "No report names this image.")
             else:
                 self.rejections.add(Place(file.path), "other", "stray_file", "The source has no use for it.")
@@ -117,6 +118,6 @@ def _extract(archive: File, folder: Path) -> None:
                 zipped.extractall(folder)
         else:
             with tarfile.open(archive.path) as tarred:
-                tarred.extractall(folder, filter="data")
+                tarred.extractall(folder)
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError):
         raise CxreportError(f"{archive.name} is damaged or incomplete. Download it again.") from None

@@ -56,7 +56,7 @@ def ingest(
         for source in sources:
             listed = _claimed(source, reader)
             chosen = _admitted(benchmark.select(listed) if benchmark else listed, seen, limits, rejections)
-            for study, reading in reader.studies(list(chosen)):
+            for study, reading in reader.studies(chosen):
                 found.add(source.name, study, reading)
             source.export.reject_the_rest()
     if benchmark:

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,8 @@ from cxreport.imaging.settings import PixelRecipe
 
 _OLDEST = 90.0  # a greater age would help to identify the patient
 _ROWS_AT_ONCE = 5_000
+_TWICE = Failure("duplicate_image", "The study holds the same picture in another file.")
+_NO_IMAGE = Failure("no_usable_image", "Every image of this study was rejected.")
 _STUDIES = pa.schema(
     {
         **dict.fromkeys(["study", "patient", "public_id", "accession", "split"], pa.string()),
@@ -75,11 +78,20 @@ class _Rows:
             self._loose.clear()
 
 
+class _Origin(NamedTuple):
+    """What is needed of a study to find that it leaks, and to reject it."""
+
+    report: Place
+    paths: tuple[str, ...]
+    patient: str
+    record: str
+
+
 class Manifest:
     def __init__(self, key: SiteKey, settings: DataSettings, rejections: Rejections) -> None:
         self._key, self._settings, self._rejections = key, settings, rejections
         self._studies, self._images = _Rows(_STUDIES), _Rows(_IMAGES)
-        self._origins: list[tuple[Study, list[str]]] = []
+        self._origins: list[_Origin] = []
 
     def add(self, source: str, study: Study, reading: Reading) -> None:
         """Takes what is usable of a study, and rejects the rest."""
@@ -92,7 +104,7 @@ class Manifest:
             failure = facts if isinstance(facts, Failure) else _TWICE
             self._rejections.add(Place(image.file.path), "image", *failure)
             failures.append(failure)
-        paths = [path for _, path in kept.values()]
+        paths = tuple(path for _, path in kept.values())
         if not kept:
             set_aside = all(failure.reason in SET_ASIDE for failure in failures)
             self._rejections.add(study.place, "report", *(failures[0] if set_aside else _NO_IMAGE))
@@ -101,7 +113,7 @@ class Manifest:
         else:
             images = sorted((facts for facts, _ in kept.values()), key=lambda facts: facts.view)
             self._add_rows(source, study, reading, images)
-            self._origins.append((study, paths))
+            self._origins.append(_Origin(study.place, paths, study.patient, study.record))
 
     def _add_rows(self, source: str, study: Study, reading: Reading, images: list[ImageFacts]) -> None:
         pseudonym, patient = self._key.pseudonym("study", study.id), study.patient or study.id
@@ -140,7 +152,7 @@ class Manifest:
         positions = pc.index_in(images["study"], studies["study"])
         images = images.take(pc.sort_indices(positions)[: len(images) - positions.null_count])
 
-        has_patient = {bool(self._origins[row][0].patient) for row in np.flatnonzero(rows)}
+        has_patient = {bool(self._origins[row].patient) for row in np.flatnonzero(rows)}
         summary = Summary(
             studies=len(studies),
             images=len(images),
@@ -160,26 +172,20 @@ class Manifest:
         The other way round, a model could be judged on what it, or an earlier champion, was trained on.
         """
         rank = pc.index_in(studies["split"], pa.array(SPLITS)).to_numpy()
-        owners = pc.list_parent_indices(studies["images"]).to_numpy()
         stays = np.ones(len(studies), bool)
-        records = np.array([study.record.lstrip("0") for study, _ in self._origins], object)
-        on_record = np.flatnonzero(records != "")
+        every_row, owners = np.arange(len(studies)), pc.list_parent_indices(studies["images"]).to_numpy()
         for what, values, rows in (
-            ("patient", studies["patient"], np.arange(len(studies))),
-            ("patient", pa.array(records[on_record], pa.string()), on_record),
+            ("patient", _unpadded(origin.patient for origin in self._origins), every_row),
+            ("patient", _unpadded(origin.record for origin in self._origins), every_row),
             ("picture", pc.list_flatten(studies["images"]), owners),
         ):
             earliest = pd.Series(rank[rows]).groupby(values.to_pandas()).transform("min").to_numpy()
             for row in np.unique(rows[(rank[rows] > earliest) & stays[rows]]):
-                study, paths = self._origins[row]
+                origin = self._origins[row]
                 detail = f"This held-out study's {what} is in another split too, where it stays."
-                self._rejections.add_whole(study.place, paths, f"{what}_in_two_splits", detail)
+                self._rejections.add_whole(origin.report, origin.paths, f"{what}_in_two_splits", detail)
                 stays[row] = False
         return stays
-
-
-_TWICE = Failure("duplicate_image", "The study holds the same picture in another file.")
-_NO_IMAGE = Failure("no_usable_image", "Every image of this study was rejected.")
 
 
 def write(folder: Path, studies: pa.Table, images: pa.Table, summary: Summary) -> None:
@@ -187,6 +193,11 @@ def write(folder: Path, studies: pa.Table, images: pa.Table, summary: Summary) -
         with atomic.replacing(folder / f"{name}.parquet") as scratch:
             pq.write_table(table, scratch, row_group_size=10 * _ROWS_AT_ONCE)
     summary.save(folder)
+
+
+def _unpadded(ids: Iterable[str]) -> pa.Array:
+    """A missing id becomes a null, which joins no group."""
+    return pa.array((one.lstrip("0") if one else None for one in ids), pa.string())
 
 
 def _counts(column: pa.ChunkedArray) -> dict[str, int]:

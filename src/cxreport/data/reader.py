@@ -1,6 +1,7 @@
 """Shares the reading of an export among the workers, and keeps what they make so that it is made once."""
 
 import inspect
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,9 +23,11 @@ from cxreport.data.store import image_store
 from cxreport.data.study import Image, Study
 from cxreport.data.workers import Workers
 from cxreport.fingerprint import code_fingerprint
+from cxreport.imaging import read, views
 from cxreport.imaging.radiograph import Picture, Tags
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.settings import Limits
+from cxreport.text import scrub, sections
 
 T = TypeVar("T")
 J = TypeVar("J")
@@ -47,9 +50,9 @@ class Reader:
         self._store = image_store(private, recipe)
         self._unstored: dict[str, Picture] = {}
         folder = private / CACHE_FOLDER
-        code = _code(decoding, "cxreport.imaging.read", "cxreport.imaging.views")
+        code = _code(decoding, read, views)
         pixels = f"{code} {recipe} {limits.request_megabytes} {limits.image_megapixels}"
-        text = f"{_code(reading, 'cxreport.text.scrub', 'cxreport.text.sections')} {limits}"
+        text = f"{_code(reading, scrub, sections)} {limits}"
         self._headers = Cache[Tags | Failure](folder, "headers", code, key)
         self._images = Cache[Decoded | Failure](folder, "images", pixels, key)
         self._studies = Cache[Reading](folder, "studies", f"{pixels} {text}", key)
@@ -79,7 +82,7 @@ class Reader:
                 yield file, tags or _CRASHED
         self._commit()
 
-    def studies(self, studies: Sequence[Study]) -> Iterator[tuple[Study, Reading]]:
+    def studies(self, studies: Iterable[Study]) -> Iterator[tuple[Study, Reading]]:
         """In no fixed order. Once it has ended, the store holds every picture that the readings name."""
         new = []
         for study in studies:
@@ -88,8 +91,8 @@ class Reader:
                 yield study, known
             else:
                 new.append(study)
-        read = partial(read_study, recipe=self._recipe, limits=self._limits)
-        for study, done in console.track(self._map(read, map(self._job, new)), "Reading studies", len(new)):
+        work = partial(read_study, recipe=self._recipe, limits=self._limits)
+        for study, done in console.track(self._map(work, map(self._job, new)), "Reading studies", len(new)):
             if done:
                 self._keep(study, done)
             yield study, done.reading if done else Reading([_CRASHED] * len(study.images), _CRASHED)
@@ -140,11 +143,11 @@ class Reader:
         self, function: Callable[[J], R], jobs: Iterable[tuple[T, J, int]]
     ) -> Iterator[tuple[T, R | None]]:
         """Each job comes with its owner and its weight in bytes. One that kills its worker gives None."""
-        owners: dict[int, list[T]] = {}
+        owners: deque[T] = deque()
 
         def tasks() -> Iterator[_Task[J]]:
-            for number, batch in enumerate(_batches(jobs)):
-                owners[number] = [owner for owner, _ in batch]
+            for batch in _batches(jobs):
+                owners.extend(owner for owner, _ in batch)
                 yield _Task([job for _, job in batch])
 
         def lost(_: _Task[J]) -> list[R | None]:
@@ -155,8 +158,9 @@ class Reader:
             return [results[0] for results in self._workers.map(run, singles, crashed=lost)]
 
         run: Callable[[_Task[J]], list[R | None]] = partial(_run, function)
-        for number, results in enumerate(self._workers.map(run, tasks(), crashed=one_by_one)):
-            yield from zip(owners.pop(number), results, strict=True)
+        for results in self._workers.map(run, tasks(), crashed=one_by_one):
+            for result in results:
+                yield owners.popleft(), result
 
 
 @dataclass(frozen=True, repr=False)  # Dask logs the arguments of a task that fails
@@ -184,6 +188,6 @@ def _lasts(outcome: Decoded | Failure | None) -> bool:
     return not isinstance(outcome, Failure) or outcome.reason in SET_ASIDE or outcome.reason == "empty_report"
 
 
-def _code(own: ModuleType, *used: str) -> str:
+def _code(own: ModuleType, *used: ModuleType) -> str:
     """Narrower than `own`'s whole fingerprint, so that a change to the text code decodes no image again."""
-    return inspect.getsource(own) + "".join(map(code_fingerprint, used))
+    return inspect.getsource(own) + "".join(code_fingerprint(module.__name__) for module in used)

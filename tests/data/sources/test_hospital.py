@@ -124,3 +124,11 @@ def test_every_column_of_names_reaches_the_scrubber(tmp_path):
     write_table(tmp_path / "export/reports.csv", ["Accession", "Reported By", "Signed By", "Findings"], [row])
     [findings] = run_ingest(tmp_path / "out", tmp_path / "export").studies["findings"]
     assert findings == "Clear lungs, as ___ and ___ thought."
+
+
+def test_one_patients_number_with_and_without_leading_zeros_is_not_two_patients(tmp_path):
+    export = write_hospital(tmp_path / "export", 1)
+    add_exam(export, 1, PatientID="0042")
+    add_exam(export, 1, seed=10, name="IM2", PatientID="42")
+    summary = run_ingest(tmp_path / "out", export).summary
+    assert (summary.images, summary.rejected) == (2, {})

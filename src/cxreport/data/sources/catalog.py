@@ -31,8 +31,8 @@ def open_sources(
         if kind is None:
             raise CxreportError(
                 f"{folder} is in none of the known layouts ({', '.join(kind.name for kind in SOURCES)}). "
-                "A hospital's DICOM files need a CSV or xlsx table of reports in the same folder. "
-                "If they lie apart, give a new folder that holds a link to each."
+                "Give the unzipped folder that holds both the images and the reports: a hospital's DICOM "
+                "files need a CSV or xlsx table. If the two lie apart, make a folder with a link to each."
             )
         if kind.spans_folders and (same := [source for source in sources if isinstance(source, kind)]):
             same[0].export.add(files)

@@ -77,7 +77,7 @@ class Hospital(Source):
                 record=row.patient_id,
                 accession=max(exam.accession for exam in matched) or row.accession,
             )
-            if len(patients) > 1:
+            if len({patient.lstrip("0") for patient in patients}) > 1:
                 self.rejections.add_study(study, "two_patients", "The images carry different patient ids.")
             elif same_numbering and row.patient_id and not _same_patient(row, matched):
                 detail = "The row and the images carry different patient ids."

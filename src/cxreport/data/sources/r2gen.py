@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cxreport.data.annotation import Annotated, read_annotation
-from cxreport.data.export import IMAGES, Export
+from cxreport.data.export import RASTERS, Export
 from cxreport.data.reader import Reader
 from cxreport.data.sources.source import Source
 from cxreport.data.study import Image, Place, Study, Text
@@ -20,7 +20,8 @@ class R2Gen(Source):
 
     @staticmethod
     def recognises(export: Export) -> bool:
-        return bool(export.documents(_ANNOTATION)) and any(f.path.endswith(IMAGES) for f in export.files)
+        # A hospital's export may hold such a file too, as its data.split_file.
+        return bool(export.documents(_ANNOTATION)) and any(f.path.endswith(RASTERS) for f in export.files)
 
     def rendering(self) -> Rendering:
         return "equalised" if any(study.startswith("mimic/") for study in self._annotated) else "percentile"
