@@ -6,6 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cxreport.models import decoding
 from cxreport.models.decoding import Text, beam_search, sample, texts_of
 from cxreport.text.vocabulary import END, START
 
@@ -55,6 +56,13 @@ def test_rows_that_finish_early_do_not_disturb_the_others():
     for row in range(12):
         own, _ = beam_search(step, tuple(part[row, None] for part in state), width=2, length=14)
         assert torch.equal(own[0], words[row])
+
+
+def test_stepping_the_finished_beams_too_as_a_gpu_does_gives_the_same_texts(monkeypatch):
+    _, step, state = language(seed=3, rows=12)
+    expected = beam_search(step, state, width=3, length=14)
+    monkeypatch.setattr(decoding, "_worth_a_step", lambda going, position: torch.arange(len(going)))
+    torch.testing.assert_close(beam_search(step, state, width=3, length=14), expected)
 
 
 def test_greedy_sampling_is_a_beam_of_one():

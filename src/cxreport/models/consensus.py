@@ -71,16 +71,18 @@ def _elect(ballots: Sequence[Ballot], vocabulary: Vocabulary) -> list[Written]:
             for gram, count in content[sentence].grams.items():
                 expected[gram] += count * weight
 
+    worth = {gram: min(1, count) * len(gram) for gram, count in expected.items()}
+
     def merit(sentence: Written) -> tuple[bool, bool, float]:
-        grams = content[sentence].grams.items()
-        gain = sum(min(1, expected[gram]) * len(gram) - GRAM_COST * count for gram, count in grams)
-        return sentence.finished, bool(content[sentence].stated), gain
+        own = content[sentence]
+        gain = sum(map(worth.__getitem__, own.grams)) - GRAM_COST * own.grams.total()
+        return sentence.finished, bool(own.stated), gain
 
     chosen: list[Written] = []
     options = list(places)
     while options and len(chosen) < len(ballots):
         chosen.append(best := max(options, key=merit))
-        expected.update(dict.fromkeys(content[best].grams, 0))
+        worth.update(dict.fromkeys(content[best].grams, 0))
         options = [one for one in options if one != best and content[one].adds_to(content[best])]
     return sorted(chosen, key=lambda one: sum(p * w for p, w in places[one]) / sum(w for _, w in places[one]))
 

@@ -5,7 +5,6 @@ Shapes: B studies, V views, K image regions, D feature width, Q indication words
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from torch import Tensor, nn
@@ -34,8 +33,7 @@ class Corpus(NamedTuple):
     features: Tensor  # [N, K, D] float: a sample of a few hundred images
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     """One sentence as a model wrote it."""
 
     section: int

@@ -12,8 +12,8 @@ from cxreport.text.vocabulary import END, PAD, START, UNKNOWN
 State = tuple[Tensor, ...]  # every tensor has one row for each text being written
 Step = Callable[[Tensor, State], tuple[Tensor, State]]  # the last words [N] -> the next words' logits
 
-# Dropping finished rows makes the host wait for the device, so it is not done at every word.
-STEPS_BETWEEN_DROPS = 4
+# To learn which texts are finished, the host must wait for a GPU, so there it does not look at every word.
+STEPS_BETWEEN_LOOKS = 4
 
 
 class Text(NamedTuple):
@@ -54,7 +54,7 @@ def sample(step: Step, state: State, draws: Tensor, temperature: float = 1.0, to
             last = candidates.gather(1, choice)[:, 0]
         words[rows, position] = last.masked_fill(done, PAD)
         done |= last == END
-        if (position + 1) % STEPS_BETWEEN_DROPS == 0:
+        if done.is_cpu or (position + 1) % STEPS_BETWEEN_LOOKS == 0:
             left = (~done).nonzero()[:, 0]
             if not len(left):
                 break
@@ -68,36 +68,44 @@ def beam_search(step: Step, state: State, width: int, length: int) -> tuple[Tens
     Where fewer texts exist, the rest have a log-probability of minus infinity.
     """
     count, device = len(state[0]), state[0].device
-    all_words = torch.full((count, width, length), PAD, device=device)
-    all_scores = torch.full((count, width), -math.inf, device=device)
-    rows = torch.arange(count, device=device)
-    words, scores = all_words[:, :1], torch.zeros(count, 1, device=device)  # one beam each, at first
-    last = torch.full((count, 1), START, device=device)
+    words = torch.full((count, width, length), PAD, device=device)
+    scores = torch.full((count, width), -math.inf, device=device)
+    scores[:, 0] = 0  # one beam each, at first
+    last = torch.where(scores == 0, START, PAD).flatten()  # [N * width], as are all things of a beam below
+    state_row = torch.arange(count, device=device).repeat_interleave(width)
     for position in range(length):
-        logits, state = step(last.flatten(), state)
-        extensions = _forbid(logits.float().log_softmax(-1), position)
-        # A finished text stays in the beam, with padding as its one, free continuation.
-        done = _is_done(last).flatten()
-        extensions.masked_fill_(done[:, None], -math.inf)[:, PAD].masked_fill_(done, 0)
-        beams, vocabulary = last.size(1), logits.size(1)
-        totals = (scores[..., None] + extensions.view(-1, beams, vocabulary)).flatten(1)
-        scores, best = totals.topk(min(width, totals.size(1)))
-        parents, last = best // vocabulary, (best % vocabulary).masked_fill(scores == -math.inf, PAD)
+        going = (last != END) & (last != PAD)
+        beams = _worth_a_step(going, position)
+        if not len(beams):
+            break
+        logits, state = step(last[beams], rows_of(state, state_row[beams]))
+        state_row[beams] = torch.arange(len(beams), device=device)
+        gains, offers = _offers(_forbid(logits.float().log_softmax(-1), position), beams, going, width)
+
+        scores, best = (scores.view(-1, 1) + gains).view(count, -1).topk(width)
+        last = offers.view(count, -1).gather(1, best).masked_fill(scores == -math.inf, PAD).flatten()
+        parents = best // offers.size(1)
+        state_row = state_row.view(count, width).gather(1, parents).flatten()
         words = words.take_along_dim(parents[..., None], dim=1)
-        words[..., position] = last
-        parents = parents + beams * torch.arange(len(rows), device=device)[:, None]
-        if (position + 1) % STEPS_BETWEEN_DROPS == 0 or position + 1 == length:
-            all_words[rows, : last.size(1)], all_scores[rows, : last.size(1)] = words, scores
-            left = (~_is_done(last).all(1)).nonzero()[:, 0]
-            if not len(left):
-                break
-            rows, words, scores, last, parents = rows_of((rows, words, scores, last, parents), left)
-        state = rows_of(state, parents.flatten())
-    return all_words, all_scores
+        words[..., position] = last.view(count, width)
+    return words, scores
 
 
-def _is_done(last: Tensor) -> Tensor:
-    return (last == END) | (last == PAD)
+def _worth_a_step(going: Tensor, position: int) -> Tensor:
+    """Half of all beams are finished and wait for the rest. A GPU steps them too, so as not to be asked."""
+    if going.is_cpu:
+        return going.nonzero()[:, 0]
+    ended = position % STEPS_BETWEEN_LOOKS == 0 and not going.any()
+    return torch.arange(0 if ended else len(going), device=going.device)
+
+
+def _offers(log_probabilities: Tensor, beams: Tensor, going: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    """Each beam's likeliest next words, after their log-probabilities. A finished one pads, for free."""
+    values, words = log_probabilities.topk(min(most, log_probabilities.size(1)))
+    finished, shape = ~going[:, None], (len(going), values.size(1))
+    gains = values.new_zeros(shape).index_copy_(0, beams, values).masked_fill_(finished, -math.inf)
+    gains[:, :1].masked_fill_(finished, 0)
+    return gains, words.new_zeros(shape).index_copy_(0, beams, words).masked_fill_(finished, PAD)
 
 
 def _forbid(scores: Tensor, position: int) -> Tensor:
