@@ -18,9 +18,11 @@ from pathlib import Path
 import httpx
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+FROM_GIT = f"cxreport[train,serve] @ git+{CHECKOUT.as_uri()}"
 # A proxy could hide where a connection goes, and a variable such as CI could switch telemetry off for us.
 INHERITED = ("HOME", "LANG", "HF_HOME", "OMP_NUM_THREADS", "PYTHONPYCACHEPREFIX")
-TRAINING_STACK = ("lightning", "dvc", "great_expectations", "distributed", "sklearn", "evidently", "prefect")
+TRAINING_STACK = ("lightning", "dvc", "great_expectations", "distributed", "prefect")
+SERVING_STACK = ("ts", "pynetdicom", "highdicom")  # TorchServe's package is ts
 # The tiny profile, with all that it leaves out and that could call home: the hub, Lightning and Java.
 WITH_EVERYTHING = (
     "candidates=[grounded,img_rnn]",
@@ -36,9 +38,7 @@ _DESTINATION = re.compile(r'sin6?_port=htons\((\d+)\).*?(?:inet_addr\(|inet_pton
 def everything(scratch):
     workspace = train(scratch / "wheel", *WITH_EVERYTHING)
     serve(workspace, "--dicom-peer", "PACS@127.0.0.1:11113")
-    cxreport(workspace, "monitor", "--alert")
-    with running(workspace, "http://127.0.0.1:8000/", "dashboard"):
-        pass
+    monitor(workspace)
 
 
 def training_and_serving(scratch):
@@ -46,19 +46,45 @@ def training_and_serving(scratch):
 
 
 def serving_alone(scratch):
-    copy = scratch / "host"
-    for name in (".cxreport/registry", "example"):
-        shutil.copytree(scratch / "wheel" / name, copy / name)
-    for name in ("dvc.yaml", "params.yaml"):
-        shutil.copyfile(scratch / "wheel" / name, copy / name)
-    assert_absent(scratch, TRAINING_STACK)
-    serve(copy)
+    assert_absent(scratch, (*TRAINING_STACK, "sklearn", "evidently"))
+    serve(other_host(scratch, "serving"))
+
+
+def monitoring_alone(scratch):
+    assert_absent(scratch, (*TRAINING_STACK, *SERVING_STACK))
+    workspace = other_host(scratch, "monitoring")
+    for file in (scratch / "wheel/.cxreport").glob("predictions.sqlite*"):
+        shutil.copy(file, workspace / ".cxreport")
+    monitor(workspace)
+
+
+def scheduling_alone(scratch):
+    assert_absent(scratch, SERVING_STACK)
+    workspace, url = scratch / "wheel", "http://127.0.0.1:4200"
+    shutil.rmtree(workspace / "reports")  # or the retraining would have nothing to do
+    with running(workspace, f"{url}/", "schedule") as process:
+        login = tuple((workspace / ".cxreport/prefect/login").read_text().strip().split(":"))
+        for name in ("cxreport-ingest/nightly", "cxreport-retrain/weekly", "cxreport-monitor/hourly"):
+            wait_for(process, f"{url}/api/deployments/name/{name}", login)
+            command = ["prefect", "deployment", "run", name, "--watch", "--watch-timeout", "900"]
+            run(workspace, "env", "PREFECT_HOME=.cxreport/prefect", *command)
+    assert (workspace / "reports/index.html").exists() and (workspace / "reports/monitor.html").exists()
 
 
 def predicting_alone(scratch):
-    assert_absent(scratch, (*TRAINING_STACK, "fastapi", "sqlalchemy"))
+    assert_absent(scratch, (*TRAINING_STACK, *SERVING_STACK, "sklearn", "evidently", "fastapi", "sqlalchemy"))
     for bundle in (scratch / "wheel/.cxreport/registry/versions").glob("*/bundle"):
         assert "Not assessed" in cxreport(scratch, "predict", "wheel/example", "--model", bundle)
+
+
+def other_host(scratch, name):
+    """What the install guide says to copy from a training workspace, and its example study."""
+    copy = scratch / name
+    for folder in (".cxreport/registry", "example"):
+        shutil.copytree(scratch / "wheel" / folder, copy / folder)
+    for file in ("dvc.yaml", "params.yaml"):
+        shutil.copyfile(scratch / "wheel" / file, copy / file)
+    return copy
 
 
 def train(workspace, *settings):
@@ -80,8 +106,20 @@ def serve(workspace, *options):
                 client.get(f"http://127.0.0.1:8080/{page}").raise_for_status()
 
 
+def monitor(workspace):
+    cxreport(workspace, "monitor", "--alert")
+    assert (workspace / "reports/monitor.html").exists()
+    cxreport(workspace, "devices", "example")
+    with running(workspace, "http://127.0.0.1:8000/api/projects", "dashboard"):
+        pass
+
+
 def cxreport(folder, *arguments):
-    done = subprocess.run(["cxreport", *map(str, arguments)], cwd=folder, capture_output=True, text=True)
+    return run(folder, "cxreport", *arguments)
+
+
+def run(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -90,18 +128,21 @@ def cxreport(folder, *arguments):
 def running(folder, address, *arguments):
     with subprocess.Popen(["cxreport", *arguments], cwd=folder) as process:
         try:
-            deadline = time.monotonic() + 600
-            while not answers(address):
-                assert process.poll() is None and time.monotonic() < deadline, f"{address} never answered."
-                time.sleep(1)
-            yield
+            wait_for(process, address)
+            yield process
         finally:
             process.terminate()
 
 
-def answers(address):
-    with suppress(httpx.TransportError):
-        return httpx.get(address, verify=False).is_success  # plain HTTP: this spares loading certificates
+def wait_for(process, address, login=None):
+    deadline = time.monotonic() + 600
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            # It is plain HTTP, so this spares loading certificates.
+            if httpx.get(address, auth=login, verify=False).is_success:
+                return
+        time.sleep(1)
+    raise AssertionError(f"{address} never answered.")
 
 
 def assert_absent(scratch, packages):
@@ -153,12 +194,16 @@ def main():
         os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
         subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", scratch, CHECKOUT], check=True)
         [wheel] = scratch.glob("*.whl")
-        url = f"cxreport[train,serve] @ git+{CHECKOUT.as_uri()}"
         passed = [
-            check(scratch, "wheel [all]: init, run, predict, serve, monitor", f"{wheel}[all]", everything),
-            check(scratch, "wheel [serve]: serve a copied workspace", f"{wheel}[serve]", serving_alone),
-            check(scratch, "wheel alone: predict from a bundle", wheel, predicting_alone),
-            check(scratch, "git URL [train,serve]: init, run, predict, serve", url, training_and_serving),
+            check(scratch, title, requirement, use)
+            for title, requirement, use in [
+                ("wheel [all]: init, run, predict, serve, monitor", f"{wheel}[all]", everything),
+                ("wheel [serve]: serve a copied workspace", f"{wheel}[serve]", serving_alone),
+                ("wheel [monitor]: monitor, dashboard, devices", f"{wheel}[monitor]", monitoring_alone),
+                ("wheel [flows]: schedule, and run each deployment", f"{wheel}[flows]", scheduling_alone),
+                ("wheel alone: predict from a bundle", wheel, predicting_alone),
+                ("git URL [train,serve]: init, run, predict, serve", FROM_GIT, training_and_serving),
+            ]
         ]
     sys.exit(0 if all(passed) else 1)
 

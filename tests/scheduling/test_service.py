@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
+import programs
 import psutil
 import pytest
 from programs import cxreport
@@ -258,6 +259,23 @@ def test_a_second_workspace_cannot_take_over_the_deployments_of_a_shared_server(
     result = cxreport("schedule", cwd=tmp_path / "other", env=os.environ | shared, check=False)
     assert result.returncode == 1
     assert f"belongs to the workspace {site.workspace.root}" in result.stderr
+
+
+def test_a_deployment_that_was_taken_out_of_the_file_stops_and_another_workspaces_stays(site):
+    weekly = site.ask("GET", f"/deployments/{site.deployment('weekly')}")
+    for name, folder in [("dropped", site.workspace.root), ("elsewhere", "/another/workspace")]:
+        site.post(
+            "/deployments/", name=name, flow_id=weekly["flow_id"], job_variables={"working_dir": str(folder)}
+        )
+    script = "from cxreport.scheduling.deployments import *; deploy(Workspace.here(), own_server=False)"
+    home = {"PREFECT_HOME": str(site.workspace.private("prefect"))}
+    programs.run("python", "-c", script, cwd=site.workspace.root, env=os.environ | home)
+    assert {each["name"] for each in site.post("/deployments/filter")} == {
+        "nightly",
+        "weekly",
+        "hourly",
+        "elsewhere",
+    }
 
 
 def test_a_taken_port_is_refused_rather_than_trusted(tmp_path):

@@ -1,18 +1,20 @@
 """Puts the workspace's prefect.yaml on a Prefect server."""
 
 import subprocess
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 import httpx
 from prefect import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
-from prefect.client.schemas.filters import DeploymentFilter, FlowFilter
+from prefect.client.schemas.filters import FlowFilter
 from prefect.exceptions import ObjectAlreadyExists
 from prefect.workers.process import ProcessWorker
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from cxreport.console import say
 from cxreport.errors import CxreportError
 from cxreport.scheduling.child import PREFECT
 from cxreport.workspace import Workspace
@@ -32,19 +34,12 @@ def pools(workspace: Workspace) -> dict[str, str]:
 
 
 def deploy(workspace: Workspace, own_server: bool) -> None:
-    """A server of the workspace's own moves with it, so what is on it is never another's."""
     wanted = pools(workspace)
     with get_client(sync_client=True) as client:
         try:
-            if not own_server:
-                _refuse_to_take_over(client, workspace, list(wanted))
+            _make_way(client, workspace, wanted, own_server)
             for pool in set(wanted.values()):
-                # Not `prefect work-pool create`, for which the server would fetch a template from the web.
-                template = ProcessWorker.get_default_base_job_template()
-                with suppress(ObjectAlreadyExists):
-                    client.create_work_pool(
-                        WorkPoolCreate(name=pool, type="process", base_job_template=template)
-                    )
+                _create_pool(client, pool)
         except httpx.HTTPError as error:
             cause = str(error).partition("\n")[0]
             raise CxreportError(
@@ -59,15 +54,23 @@ def deploy(workspace: Workspace, own_server: bool) -> None:
         raise CxreportError(f"Prefect cannot deploy prefect.yaml. Mend what it says:\n{done.stdout[-2000:]}")
 
 
-def _refuse_to_take_over(client: Any, workspace: Workspace, names: list[str]) -> None:
-    """Deployments are known by name alone, so a second workspace would silently replace the first's."""
-    for other in client.read_deployments(
-        flow_filter=FlowFilter(name={"like_": "cxreport-"}),
-        deployment_filter=DeploymentFilter(name={"any_": names}),
-    ):
-        folder = other.job_variables.get("working_dir")
-        if folder != str(workspace.root):
+def _make_way(client: Any, workspace: Workspace, names: Collection[str], own_server: bool) -> None:
+    """Prefect would replace another workspace's deployment of the same name, and go on running a dropped one."""
+    for found in client.read_deployments(flow_filter=FlowFilter(name={"like_": "cxreport-"})):
+        folder = found.job_variables.get("working_dir")
+        ours = own_server or folder == str(workspace.root)  # its own server moves with a workspace
+        if found.name in names and not ours:
             raise CxreportError(
-                f"The server's deployment '{other.name}' belongs to the workspace {folder}. Give those in "
+                f"The server's deployment '{found.name}' belongs to the workspace {folder}. Give those in "
                 "prefect.yaml other names, or delete that one with `prefect deployment delete`."
             )
+        if ours and found.name not in names:
+            client.delete_deployment(found.id)
+            say(f"Deleted the deployment '{found.name}', which prefect.yaml does not name.")
+
+
+def _create_pool(client: Any, name: str) -> None:
+    """Not `prefect work-pool create`, for which the server would fetch a template from the web."""
+    template = ProcessWorker.get_default_base_job_template()
+    with suppress(ObjectAlreadyExists):
+        client.create_work_pool(WorkPoolCreate(name=name, type="process", base_job_template=template))
