@@ -144,3 +144,10 @@ def test_a_kill_at_any_step_leaves_the_registry_whole(tmp_path):
         if not writer.exitcode:
             break
     assert step > 5
+
+
+def test_an_archive_is_whole_whatever_the_workspace_is_called(tmp_path):
+    home = tmp_path / "St Mary's, west [2]"
+    (home / "evidence").mkdir(parents=True)
+    with zipfile.ZipFile(add(Registry(home / "registry"), "a").mar) as mar:
+        assert {"bundle.json", "weights.safetensors", "handler.py", "model-config.yaml"} < {*mar.namelist()}

@@ -1,26 +1,27 @@
-"""A bundle as a TorchServe model archive."""
+"""A bundle as a TorchServe model archive, which is a zip file with a manifest.
 
-import logging
+Not by torch-model-archiver: it stages the files in /tmp/MODEL, after deleting whatever is there. Other users
+could read them, and two workspaces could get each other's weights.
+"""
+
+import json
 from pathlib import Path
-
-from model_archiver import ModelArchiver, ModelArchiverConfig
+from zipfile import ZipFile
 
 from cxreport.inference.bundle import Bundle
 from cxreport.workspace import carried
 
+_SERVING_FILES = {"handler": "handler.py", "configFile": "model-config.yaml"}
+
 
 def write_mar(bundle: Bundle, out: Path) -> None:
-    """TorchServe names the model after the file."""
-    logging.getLogger().setLevel(logging.ERROR)  # the archiver narrates through the root logger
-    ModelArchiver.generate_model_archive(
-        ModelArchiverConfig(
-            model_name=out.stem,
-            version=bundle.version,
-            handler=str(carried("serving") / "handler.py"),
-            config_file=str(carried("serving") / "model-config.yaml"),
-            extra_files=str(bundle.folder),
-            export_path=str(out.parent),
-            archive_format="zip-store",  # weights do not compress
-            force=True,
-        )
-    )
+    """The model is named after the file. Weights do not compress, so nothing is compressed."""
+    model = {"modelName": out.stem, "modelVersion": bundle.version, **_SERVING_FILES}
+    files = [
+        *sorted(bundle.folder.iterdir()),
+        *(carried("serving") / name for name in _SERVING_FILES.values()),
+    ]
+    with ZipFile(out, "w", strict_timestamps=False) as mar:
+        mar.writestr("MAR-INF/MANIFEST.json", json.dumps({"runtime": "python", "model": model}))
+        for file in (*sorted(bundle.folder.iterdir()), *serving):
+            mar.write(file, file.name)

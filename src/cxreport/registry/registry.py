@@ -12,6 +12,7 @@ from filelock import FileLock
 from cxreport import atomic
 from cxreport.errors import CxreportError, check_format
 from cxreport.inference.bundle import Bundle
+from cxreport.registry.archive import write_mar
 from cxreport.registry.history import Event, History
 
 FORMAT = 1
@@ -137,8 +138,6 @@ class Registry:
             for version in reversed(versions):
                 if version.digest == bundle.digest:
                     return version
-            from cxreport.registry.archive import write_mar  # a serving host has no archiver
-
             number = versions[-1].number + 1 if versions else 1
             staged = Version(self.root / "staged")
             shutil.rmtree(staged.folder, ignore_errors=True)  # left by a kill
