@@ -38,7 +38,9 @@ params: .venv/installed  ## Write params.yaml anew from the settings classes
 
 setup: .venv/installed java
 
-.venv/installed: pyproject.toml uv.lock | $(UV)
+# uv takes the Python of .python-version, and downloads it if the machine lacks it. It compiles pyjpegls.
+.venv/installed: pyproject.toml uv.lock .python-version | $(UV)
+	@sh scripts/system-package.sh c++ g++ "xcode-select --install"
 	UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --locked --all-extras --compile-bytecode
 	@touch $@
 

@@ -87,7 +87,11 @@ class Table:
             f"{os.cpu_count()} cores, OMP_NUM_THREADS {threads}. Y was {first} at first, {last} at last."
         )
         return "\n".join(
-            [heading, "", *(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)]
+            [
+                heading,
+                "",
+                *(f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines),
+            ]
         )
 
 

@@ -123,7 +123,7 @@ def signals(workspace: Workspace, model: str, icu: list[Path]) -> Iterator[dict[
         at = one.views.index("frontal")
         fields = ("features", "own_features", "views", "radiographs")
         alone.append(one._replace(**{name: getattr(one, name)[at : at + 1] for name in fields}))
-    yield from rows("no_laterals", studies, map(predictor.draft, alone, predictor.write(alone)))
+    yield from rows("no_laterals", studies, map(predictor.draft, alone, predictor.write(alone), strict=True))
 
     for shift, gamma in GAMMAS.items():
         pictures = (

@@ -29,7 +29,8 @@ def compare(workspace, encoders):
         started = time.process_time()
         features = [[encoder.features(images.get([key]))[0] for key in keys] for keys in studies["images"]]
         spent = time.process_time() - started
-        named = np.array([*map(_named, map(classifier.assess, map(np.stack, features), studies["views"]))])
+        assessed = map(classifier.assess, map(np.stack, features), studies["views"], strict=True)
+        named = np.array([_named(assessment) for assessment in assessed])
         flat = np.concatenate(features).astype(np.float64)
         results.append((flat, named))
         plain, plainly_named = results[0]

@@ -1,7 +1,7 @@
 # From the top of the checkout:
 #   docker build -f docker/Dockerfile --target pipeline|serving [--build-arg ACCELERATOR=cuda] .
 # One base serves CPU and CUDA: torch's CUDA wheels carry their libraries, and the host gives the driver.
-FROM python:3.11-slim-bookworm AS base
+FROM python:3.14-slim-bookworm AS base
 # Java runs TorchServe and METEOR. DVC needs git. tini passes signals on, and collects ended processes.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends default-jre-headless git tini \
@@ -19,7 +19,10 @@ WORKDIR /workspace
 ENTRYPOINT ["tini", "--"]
 
 FROM base AS source
-RUN pip install --no-cache-dir 'uv==0.14.*'
+# highdicom needs pyjpegls, which has no wheel for this Python.
+RUN apt-get update && apt-get install --yes --no-install-recommends g++ \
+    && rm -rf /var/lib/apt/lists/* \
+    && pip install --no-cache-dir 'uv==0.14.*'
 ENV UV_PROJECT_ENVIRONMENT=/opt/cxreport UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
 COPY . .

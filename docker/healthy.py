@@ -16,7 +16,7 @@ def status(port: int, path: str) -> int:
         try:
             connection.request("GET", path)
             return connection.getresponse().status
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             continue
     sys.exit(f"Nothing answers on port {port}.")
 

@@ -81,5 +81,5 @@ def test_a_file_name_that_is_not_text_is_still_listed(tmp_path):
 
 def test_an_unknown_layout_is_named(tmp_path):
     add_exam(tmp_path / "export", 1)
-    with pytest.raises(CxreportError, match="unzipped folder .* need a CSV or xlsx table"):
+    with pytest.raises(CxreportError, match=r"unzipped folder .* need a CSV or xlsx table"):
         run_ingest(tmp_path / "out", tmp_path / "export")

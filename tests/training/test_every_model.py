@@ -52,7 +52,7 @@ def overfitted(name, data):
 
 
 def same_weights(one, other):
-    return all(map(torch.equal, one.state_dict().values(), other.state_dict().values()))
+    return all(map(torch.equal, one.state_dict().values(), other.state_dict().values(), strict=True))
 
 
 def job(name, own):

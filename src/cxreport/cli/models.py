@@ -29,7 +29,7 @@ def command(
         _list_versions(registry, as_json)
 
 
-def _list_versions(registry: "Registry", as_json: bool) -> None:
+def _list_versions(registry: Registry, as_json: bool) -> None:
     import json
 
     verdicts = registry.history.state().verdicts

@@ -63,7 +63,7 @@ def command(
         raise typer.Exit(1)
 
 
-def _bundle_and_limits(model: str | None) -> tuple[Path, "Limits"]:
+def _bundle_and_limits(model: str | None) -> tuple[Path, Limits]:
     from cxreport import params
     from cxreport.inference.bundle import MANIFEST
     from cxreport.registry.registry import Registry

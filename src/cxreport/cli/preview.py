@@ -33,7 +33,7 @@ def command(
     )
 
 
-def _settings_here() -> "Params":
+def _settings_here() -> Params:
     """A workspace's settings, with the recipe that its images were ingested by. Elsewhere, the defaults."""
     import json
 

@@ -44,7 +44,7 @@ def command(
         print(ablations.table([(one, [run[split] for run in runs]) for one, runs in results]), end="\n\n")
 
 
-def _run(workspace: "Workspace", name: str, settings: "Params") -> dict[str, "Scorecard"]:
+def _run(workspace: Workspace, name: str, settings: Params) -> dict[str, Scorecard]:
     """One DVC experiment, in a temporary copy of the workspace. Gives its scorecard for each split."""
     import json
 

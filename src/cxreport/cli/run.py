@@ -30,8 +30,8 @@ def command(
 
 
 def requested_settings(
-    workspace: "Workspace", data: list[Path] | None, profile: str | None, assignments: list[str] | None
-) -> "Params":
+    workspace: Workspace, data: list[Path] | None, profile: str | None, assignments: list[str] | None
+) -> Params:
     from cxreport import params
     from cxreport.errors import CxreportError
 
@@ -47,7 +47,7 @@ def requested_settings(
     return settings
 
 
-def _show_outcome(workspace: "Workspace", settings: "Params") -> None:
+def _show_outcome(workspace: Workspace, settings: Params) -> None:
     import shlex
     import shutil
     import sys
@@ -75,7 +75,7 @@ def _show_outcome(workspace: "Workspace", settings: "Params") -> None:
     )
 
 
-def _draft_an_unseen_phantom(workspace: "Workspace", settings: "Params", bundle: Path) -> str:
+def _draft_an_unseen_phantom(workspace: Workspace, settings: Params, bundle: Path) -> str:
     from itertools import count
 
     from cxreport.data.phantoms.study import phantom_study

@@ -10,18 +10,16 @@ import pickle
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from cxreport.data.site_key import SiteKey
 
-T = TypeVar("T")
-
 _NONCE_BYTES = 12
 
 
-class Cache(Generic[T]):
+class Cache[T]:
     """`recipe` names all that the results depend on, code included. Each recipe has a file of its own."""
 
     def __init__(self, folder: Path, name: str, recipe: str, key: SiteKey) -> None:

@@ -119,5 +119,5 @@ def _extract(archive: File, folder: Path) -> None:
         else:
             with tarfile.open(archive.path) as tarred:
                 tarred.extractall(folder)
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError):
+    except tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError:
         raise CxreportError(f"{archive.name} is damaged or incomplete. Download it again.") from None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -28,10 +28,6 @@ from cxreport.imaging.radiograph import Picture, Tags
 from cxreport.imaging.settings import PixelRecipe
 from cxreport.settings import Limits
 from cxreport.text import scrub, sections
-
-T = TypeVar("T")
-J = TypeVar("J")
-R = TypeVar("R")
 
 CACHE_FOLDER = "cache"
 _TASK_JOBS = 128
@@ -139,7 +135,7 @@ class Reader:
         for cache in (self._headers, self._images, self._studies):
             cache.commit()
 
-    def _map(
+    def _map[T, J, R](
         self, function: Callable[[J], R], jobs: Iterable[tuple[T, J, int]]
     ) -> Iterator[tuple[T, R | None]]:
         """Each job comes with its owner and its weight in bytes. One that kills its worker gives None."""
@@ -164,15 +160,15 @@ class Reader:
 
 
 @dataclass(frozen=True, repr=False)  # Dask logs the arguments of a task that fails
-class _Task(Generic[J]):
+class _Task[J]:
     jobs: list[J]
 
 
-def _run(function: Callable[[J], R], task: _Task[J]) -> list[R | None]:
+def _run[J, R](function: Callable[[J], R], task: _Task[J]) -> list[R | None]:
     return [function(job) for job in task.jobs]
 
 
-def _batches(jobs: Iterable[tuple[T, J, int]]) -> Iterator[list[tuple[T, J]]]:
+def _batches[T, J](jobs: Iterable[tuple[T, J, int]]) -> Iterator[list[tuple[T, J]]]:
     batch, total = [], 0
     for owner, job, weight in jobs:
         batch.append((owner, job))

@@ -124,7 +124,7 @@ class ArrayStore:
         with shard.open("rb") as file:
             try:
                 keys = np.load(file).astype(str).tolist()
-            except (ValueError, EOFError):
+            except ValueError, EOFError:
                 return [], 0
             start = file.tell() + -file.tell() % _ALIGNMENT
         whole = shard.stat().st_size == start + len(keys) * self._row_bytes

@@ -8,13 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
-from typing import Self, TypeVar
+from typing import Self
 
 from cxreport.data.settings import WorkerSettings
 from cxreport.errors import CxreportError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Workers:
@@ -34,7 +31,7 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._stop()
 
-    def map(
+    def map[T, R](
         self, function: Callable[[T], R], items: Iterable[T], crashed: Callable[[T], R] | None = None
     ) -> Iterator[R]:
         """Results in order. Only a few items are drawn ahead, so memory does not grow with their number.
@@ -52,7 +49,7 @@ class Workers:
         while running:
             yield self._result(function, *running.popleft(), crashed)
 
-    def _result(
+    def _result[T, R](
         self, function: Callable[[T], R], item: T, future: Future[R], crashed: Callable[[T], R] | None
     ) -> R:
         try:
@@ -71,7 +68,7 @@ class Workers:
                 ) from error
         return crashed(item)
 
-    def _check_start(self, function: Callable[[T], R]) -> None:
+    def _check_start[T, R](self, function: Callable[[T], R]) -> None:
         """A worker that dies on merely loading `function` would die on every item, through no fault of it."""
         try:
             self._submit(callable, function).result()
@@ -81,7 +78,7 @@ class Workers:
                 "them, set data.workers.processes to 1 and empty data.workers.scheduler."
             ) from error
 
-    def _submit(self, function: Callable[[T], R], item: T) -> Future[R]:
+    def _submit[T, R](self, function: Callable[[T], R], item: T) -> Future[R]:
         self._executor = self._executor or self._start()
         try:
             return self._executor.submit(function, item)

@@ -21,7 +21,7 @@ def micro_f1(reference: Labels, drafted: Labels) -> float:
 
 
 def f1(hits: ArrayLike, expected: ArrayLike, claimed: ArrayLike, undefined: float = 0) -> Floats:
-    return ratio(np.multiply(2, hits), np.add(expected, claimed), undefined)
+    return ratio(np.add(hits, hits), np.add(expected, claimed), undefined)
 
 
 def tallies(reference: Labels, drafted: Labels) -> list[Tally]:

@@ -24,7 +24,7 @@ def constants(training: Sequence[str], style: Style, uncertain: bool) -> dict[st
     The fair opponent for that score is the report that names the commonest findings.
     """
     rows = np.random.default_rng(0).permutation(len(training))[:_REPORTS_TRIED]
-    reports = [training[row] for row in np.sort(rows)]
+    reports = [training[row] for row in sorted(rows.tolist())]
     by_words = _bleu_4_as_constant([overlap.Tokenised.of(report, style).line for report in reports])
     labels = labeler.positives(reports, uncertain=uncertain)[:, clinical.IS_ABNORMAL]
     by_findings = clinical.f1(labels @ labels.sum(axis=0), labels.sum(), len(reports) * labels.sum(axis=1))
@@ -54,7 +54,7 @@ def _uses(line: str) -> Iterator[tuple[tuple[str, ...], int]]:
 
 
 def random_reports(training: Sequence[str], studies: int) -> list[str]:
-    return [training[row] for row in np.random.default_rng(0).integers(len(training), size=studies)]
+    return [training[row] for row in np.random.default_rng(0).integers(len(training), size=studies).tolist()]
 
 
 def nearest(training: NDArray[np.float32], queries: NDArray[np.float32]) -> Rows:

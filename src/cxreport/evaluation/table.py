@@ -25,7 +25,7 @@ def text_table(card: Scorecard) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     lines = [
-        "| " + " | ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) + " |"
+        "| " + " | ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)]) + " |"
         for name, *cells in rows
     ]
     notes = [_lead(card, model) for model in card.models]

@@ -1,14 +1,11 @@
 """Pixels are read in another process, so that a decoder which crashes or hangs leaves the service up."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import anyio
 import anyio.to_process
 
 from cxreport.gateway.refusals import Unavailable
-
-T = TypeVar("T")
 
 _PATIENCE_SECONDS = 60
 
@@ -23,7 +20,7 @@ class Decoder:
     def __init__(self) -> None:
         self._turn = anyio.Lock()
 
-    async def run(self, read: Callable[..., T], *arguments: object) -> T:
+    async def run[T](self, read: Callable[..., T], *arguments: object) -> T:
         try:
             async with self._turn:
                 with anyio.fail_after(_PATIENCE_SECONDS):

@@ -50,7 +50,7 @@ class DraftStore:
         file = self._file(draft_id)
         try:
             expired, waiting = self._expired(file), _Waiting.model_validate_json(file.read_bytes())
-        except (FileNotFoundError, ValidationError):  # a power cut can leave a file empty
+        except FileNotFoundError, ValidationError:  # a power cut can leave a file empty
             raise self._not_found() from None
         except OSError as error:
             message = f"The service cannot read its drafts: {error.strerror}. Tell its operator."

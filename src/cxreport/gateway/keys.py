@@ -53,7 +53,7 @@ class Keys:
     def readable(self) -> bool:
         try:
             self.stored()
-        except (CxreportError, OSError):
+        except CxreportError, OSError:
             return False
         return True
 

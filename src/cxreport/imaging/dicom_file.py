@@ -100,7 +100,7 @@ def number(dataset: Dataset, keyword: str) -> float | None:
     """The first value, if it is a finite number."""
     try:
         value = float(values(dataset, keyword)[0])
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         return None
     return value if math.isfinite(value) else None
 

@@ -87,7 +87,7 @@ def _opened(source: Path | bytes, limits: Limits) -> Iterator[BinaryIO]:
             check_bytes(stream.seek(0, io.SEEK_END), limits)
             stream.seek(0)
             yield stream
-        except (Refusal, MemoryError, ImportError):
+        except Refusal, MemoryError, ImportError:
             raise
         except Exception:  # parsers fail on damaged files in every way, and their messages quote the file
             raise refusal("corrupt") from None

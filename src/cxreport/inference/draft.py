@@ -105,7 +105,7 @@ class Refused(BaseModel):
     reason: Reason
 
     @classmethod
-    def of(cls, refusal: Refusal) -> "Refused":
+    def of(cls, refusal: Refusal) -> Refused:
         return cls(reason=Reason(code=refusal.code, message=refusal.message, image=refusal.image))
 
     def __str__(self) -> str:

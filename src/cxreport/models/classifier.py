@@ -90,7 +90,7 @@ class Calibration:
                 probability=round(float(chances[index]), 3),
                 side=self._side(index, scores[0, 1:, index]) if decided[index] else None,
             )
-            for index in np.flatnonzero(competent)
+            for index in np.flatnonzero(competent).tolist()
         }
         if not competent[: len(ABNORMAL)].any():
             return Assessment(decisions, None)

@@ -35,7 +35,7 @@ class _Content(NamedTuple):
     denied: frozenset[str]
     cleared: frozenset[str]  # denied without being named, as by "the lungs are clear"
 
-    def adds_to(self, other: "_Content") -> bool:
+    def adds_to(self, other: _Content) -> bool:
         """Whether this neither repeats nor contradicts the other."""
         if self.stated:
             return not self.stated <= other.stated

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def across_cores(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def across_cores[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Results in order, on as many threads as torch may use. A call inside another stays on its thread."""
     cores = torch.get_num_threads()
     if min(cores, len(items)) < 2:

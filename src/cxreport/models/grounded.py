@@ -62,7 +62,7 @@ class Grounded:
         return [(sentence.section, sentence.text) for sentence in report]
 
     @cached_property
-    def _index(self) -> "_Index":
+    def _index(self) -> _Index:
         return _Index(self)
 
     def save(self, file: Path) -> None:

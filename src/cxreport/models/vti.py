@@ -32,7 +32,7 @@ class Gaussian(NamedTuple):
     log_variance: Tensor
 
     @classmethod
-    def of(cls, parameters: Tensor) -> "Gaussian":
+    def of(cls, parameters: Tensor) -> Gaussian:
         mean, log_variance = parameters.float().chunk(2, dim=-1)
         return cls(mean, log_variance.clamp(-12, 8))
 

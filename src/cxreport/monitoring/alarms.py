@@ -40,7 +40,7 @@ class Comparison:
     def window(self) -> pd.DataFrame:
         return self.history.tail(self.size)
 
-    def by_device(self) -> Iterator["Comparison"]:
+    def by_device(self) -> Iterator[Comparison]:
         """Each busy device against its own part of the reference, or against all of it if it is new."""
         devices = self.window["device"]
         if devices.nunique(dropna=False) < 2:
@@ -52,7 +52,7 @@ class Comparison:
                 reference = own if len(own) >= _FEWEST_DEVICE_STUDIES else self.reference
                 yield Comparison(history, reference, self.size // 2, signals, str(device))
 
-    def without(self, devices: set[str]) -> "Comparison":
+    def without(self, devices: set[str]) -> Comparison:
         window, reference = (rows[~rows["device"].isin(devices)] for rows in (self.window, self.reference))
         return replace(self, history=window, reference=reference)
 

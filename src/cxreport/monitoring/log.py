@@ -173,11 +173,11 @@ class PredictionLog:
         with self._transaction() as connection:
             return set(connection.scalars(query))
 
-    def latest(self, count: int, **matching: str | int) -> "pd.DataFrame":
+    def latest(self, count: int, **matching: str | int) -> pd.DataFrame:
         """The last entries with the given column values, oldest first, with a column for each signal."""
         return self.read(Rows(matching, last=count))
 
-    def read(self, rows: Rows, most: int | None = None) -> "pd.DataFrame":
+    def read(self, rows: Rows, most: int | None = None) -> pd.DataFrame:
         """Oldest first, with a column for each signal. Of more than `most` rows, a random sample."""
         import pandas as pd  # the service only writes, and is spared these
         import pyarrow.json

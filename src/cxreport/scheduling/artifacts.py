@@ -41,12 +41,12 @@ def judged(workspace: Workspace) -> None:
     create_markdown_artifact("\n".join(lines), "cxreport-verdicts")
 
 
-def checked(found: "Round") -> None:
+def checked(found: Round) -> None:
     """In paragraphs, since Prefect's pages do not wrap the lines of a code block."""
     create_markdown_artifact(str(found).replace("\n", "\n\n"), "cxreport-monitoring")
 
 
-def review(found: "Round") -> None:
+def review(found: Round) -> None:
     alerts = "\n\n".join(alert.text for alert in found.opened)
     page = Path(__file__).with_name("review.md").read_text(encoding="utf-8")
     create_markdown_artifact(page.format(alerts=alerts), "cxreport-drift-review")

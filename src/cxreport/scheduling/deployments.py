@@ -55,7 +55,7 @@ def deploy(workspace: Workspace, own_server: bool) -> None:
 
 
 def _make_way(client: Any, workspace: Workspace, names: Collection[str], own_server: bool) -> None:
-    """Prefect would replace another workspace's deployment of the same name, and go on running a dropped one."""
+    """Prefect would replace another workspace's deployment of the same name, and keep a dropped one."""
     for found in client.read_deployments(flow_filter=FlowFilter(name={"like_": "cxreport-"})):
         folder = found.job_variables.get("working_dir")
         ours = own_server or folder == str(workspace.root)  # its own server moves with a workspace

@@ -31,7 +31,7 @@ def _fit_grounded(workspace: Workspace, params: Params) -> None:
     """It is solved in closed form, so it has nothing to stop early, to resume or to draw a curve of."""
     rows = prepare.split(workspace, "train")
     summary, vocabulary = ingest.summary(workspace), prepare.vocabulary(workspace)
-    reports = list(map(Report.of, rows["patient"], _as_studies(rows)))
+    reports = list(map(Report.of, rows["patient"], _as_studies(rows), strict=True))
     vectors = embeddings.load(workspace).loc[rows["study"]].to_numpy()
     model = fit_grounded(reports, vectors, vocabulary, params.models.grounded)
     SavedModel(

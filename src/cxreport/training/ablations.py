@@ -90,7 +90,7 @@ def _markdown(rows: Mapping[str, Scores]) -> str:
     cells += [[label, *(_cell(scores[metric]) for metric in columns)] for label, scores in rows.items()]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in cells)
 
 
 def _cell(estimate: Estimate) -> str:

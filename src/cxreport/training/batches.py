@@ -33,7 +33,7 @@ class TrainingStudy:
         """Studies that are close in this order pad each other little."""
         return max(len(self.images), 2), len(self.words), max(map(len, self.words))
 
-    def without_lateral(self) -> "TrainingStudy":
+    def without_lateral(self) -> TrainingStudy:
         kept = [image for image, view in zip(self.images, self.views, strict=True) if view == "frontal"]
         return replace(self, images=kept, views=["frontal"] * len(kept))
 
@@ -89,7 +89,7 @@ def plan_epoch(
     """Every study once, now and then without its lateral view or its indication."""
     random = np.random.default_rng([seed, epoch])
     shown = []
-    for index in random.permutation(len(studies)):
+    for index in random.permutation(len(studies)).tolist():
         study = studies[index]
         if random.random() < fit.drop_lateral:
             study = study.without_lateral()

@@ -27,7 +27,7 @@ class Scored(NamedTuple):
     patients: np.ndarray  # [N] int
     has_lateral: np.ndarray  # [N] bool
 
-    def only(self, rows: np.ndarray) -> "Scored":
+    def only(self, rows: np.ndarray) -> Scored:
         return Scored(*(column[rows] for column in self))
 
 
@@ -74,12 +74,11 @@ def calibrate(scored: Scored, settings: ClassifySettings) -> tuple[Calibration, 
         # Where too few laterals show a finding, or they only blur it, they are left unread.
         together.append(frontal if frontal.record.shown and not both.record.shown else both)
 
-    cases, records = zip(
-        _case(scored, alone, settings),
-        _case(paired if len(paired.labels) >= _FEWEST_STUDIES else scored, together, settings),
-        strict=True,
-    )
-    return Calibration(*map(np.array, zip(*cases, strict=True)), *_sides(scored)), list(records)
+    enough_pairs = len(paired.labels) >= _FEWEST_STUDIES
+    frontal_only, frontal_records = _case(scored, alone, settings)
+    with_lateral, lateral_records = _case(paired if enough_pairs else scored, together, settings)
+    arrays = [*map(np.array, zip(frontal_only, with_lateral, strict=True)), *_sides(scored)]
+    return Calibration(*arrays), [frontal_records, lateral_records]
 
 
 def _curve(studies: Scored, finding: int, views: int) -> _Curve:
@@ -125,7 +124,7 @@ def _enough(labels: np.ndarray) -> bool:
 def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slopes and intercepts. The slight penalty keeps them finite where the classes do not overlap."""
     spread = scores.std(0) + 1e-9
-    fitted = LogisticRegression(C=10).fit(scores / spread, labels)
+    fitted = LogisticRegression(alpha=0.1).fit(scores / spread, labels)
     return fitted.coef_ / spread, fitted.intercept_
 
 

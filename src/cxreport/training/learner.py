@@ -142,6 +142,8 @@ class Learner(LightningModule):
             Batches(batches, self.data.store, self.global_rank, self.trainer.world_size),
             batch_size=None,
             num_workers=_GPU_LOADERS if on_gpu else 0,
+            # Loaders start anew each epoch, and any other way of starting them imports torch again.
+            multiprocessing_context="fork" if on_gpu else None,
             pin_memory=on_gpu,
             generator=torch.Generator(),  # or the loader would draw from the model's random numbers
         )

@@ -56,7 +56,8 @@ def fit_probe(examples: Examples, store: ArrayStore) -> tuple[Probe, np.ndarray]
         rows = np.flatnonzero([len(own) for own in keys])
         if len(set(examples.folds[rows])) < 2:
             continue
-        parts = _fit_view(kind, [keys[row] for row in rows], targets[rows], examples.folds[rows], store)
+        wanted = targets[rows.tolist()]
+        parts = _fit_view(kind, [keys[row] for row in rows], wanted, examples.folds[rows], store)
         probe.weights[index], probe.bias[index], probe.typical[index], scores[rows, index] = parts
     return probe, scores.reshape(len(targets), len(VIEWS), 3, -1)
 

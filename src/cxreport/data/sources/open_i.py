@@ -39,7 +39,7 @@ class OpenI(Source):
             place = Place(report.path)
             try:
                 root = ElementTree.parse(report.path).getroot()
-            except (ElementTree.ParseError, OSError, LookupError, ValueError):
+            except ElementTree.ParseError, OSError, LookupError, ValueError:
                 self.rejections.add(place, "report", "corrupt", "It cannot be read as XML.")
                 continue
             study = next((indiana.study_id(uid.get("id", "")) for uid in root.iter("uId")), None)

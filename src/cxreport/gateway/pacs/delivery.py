@@ -62,7 +62,7 @@ class Courier:
             cause = "does not answer"
             if association.is_rejected or association.rejected_contexts:
                 cause = "rejects our AE title, or takes no Basic Text SR"
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             cause = "has a host name that cannot be looked up"
         self._health.trouble("peer_unreachable", f"{title}@{host}:{port} {cause}. Its results wait.")
         raise Unreachable

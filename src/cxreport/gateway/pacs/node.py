@@ -122,7 +122,7 @@ class Node:
             return True
         except DecoderStopped as error:
             self._health.trouble("decoder_stopped", f"{error} Its study will be tried again.")
-        except (Unavailable, Undelivered):
+        except Unavailable, Undelivered:
             pass
         except OSError as error:
             self._health.trouble("spool_failed", f"The spool cannot be used: {error.strerror}.")

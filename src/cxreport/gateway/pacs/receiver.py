@@ -143,7 +143,7 @@ class Receiver:
                 sender = event.assoc.requestor.ae_title
                 self._spool.add(study, image, sender, content, text(header, "PatientID"))
                 self._health.count("received")
-        except (SpoolFull, OSError):
+        except SpoolFull, OSError:
             return self._failure(
                 _OUT_OF_RESOURCES, "spool_full", "The spool or its disk is full. Send it later."
             )

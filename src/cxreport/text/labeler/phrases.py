@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import product
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 # Hyphens and apostrophes only part words, so "air-space" and "air space" are one phrase.
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|[.,;:!?/]")
@@ -19,7 +17,7 @@ def spellings(pattern: str) -> Iterator[str]:
     return map("".join, product(*choices))
 
 
-class Phrases(Generic[T]):
+class Phrases[T]:
     """A tree of words. Letter case is ignored, and of two phrases that start together the longer wins."""
 
     def __init__(self, entries: Iterable[tuple[T, Iterable[str]]]) -> None:

@@ -78,7 +78,7 @@ def _wired(chest: Layer, rng: Generator) -> Layer:
     wires = Image.new("L", (2 * SIDE, 2 * SIDE))
     pen = ImageDraw.Draw(wires)
     for _ in range(rng.integers(2, 9)):
-        points = curve((2 * SIDE * rng.uniform(-0.1, 1.1, (4, 2))).tolist())
+        points = curve([(x, y) for x, y in 2 * SIDE * rng.uniform(-0.1, 1.1, (4, 2))])
         pen.line(points, fill=int(rng.integers(90, 255)), width=int(rng.integers(2, 5)))
         pen.circle(points[0], rng.uniform(3, 9), fill=255)
     return chest + 0.4 * layer_of(wires)
@@ -89,5 +89,5 @@ def _moved(chest: Layer, rng: Generator) -> Layer:
     left, top = SIDE * (0.5 - 0.5 / zoom + rng.uniform(-0.07, 0.07, 2))
     margin = SIDE // 2  # the body goes on beyond the film
     wide = image_of(np.pad(chest, margin, mode="edge")).rotate(rng.normal(0, 7), Image.Resampling.BICUBIC)
-    box = margin + np.array([left, top, left + SIDE / zoom[0], top + SIDE / zoom[1]])
-    return layer_of(wide.crop(tuple(box)))
+    right, bottom = left + SIDE / zoom[0], top + SIDE / zoom[1]
+    return layer_of(wide.crop((margin + left, margin + top, margin + right, margin + bottom)))

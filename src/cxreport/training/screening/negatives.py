@@ -18,8 +18,8 @@ def negative(number: int, chest: Layer, rng: Generator) -> Layer:
 
 
 def _cropped(chest: Layer, left: float, top: float, width: float, height: float) -> Layer:
-    box = SIDE * np.array([left, top, left + width, top + height])
-    return layer_of(image_of(chest).crop(tuple(box)))
+    box = (SIDE * left, SIDE * top, SIDE * (left + width), SIDE * (top + height))
+    return layer_of(image_of(chest).crop(box))
 
 
 def _close_up(chest: Layer, rng: Generator) -> Layer:
