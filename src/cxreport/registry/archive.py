@@ -17,10 +17,7 @@ _SERVING_FILES = {"handler": "handler.py", "configFile": "model-config.yaml"}
 def write_mar(bundle: Bundle, out: Path) -> None:
     """The model is named after the file. Weights do not compress, so nothing is compressed."""
     model = {"modelName": out.stem, "modelVersion": bundle.version, **_SERVING_FILES}
-    files = [
-        *sorted(bundle.folder.iterdir()),
-        *(carried("serving") / name for name in _SERVING_FILES.values()),
-    ]
+    serving = [carried("serving") / name for name in _SERVING_FILES.values()]
     with ZipFile(out, "w", strict_timestamps=False) as mar:
         mar.writestr("MAR-INF/MANIFEST.json", json.dumps({"runtime": "python", "model": model}))
         for file in (*sorted(bundle.folder.iterdir()), *serving):
