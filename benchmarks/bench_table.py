@@ -86,13 +86,8 @@ class Table:
         heading = (
             f"{os.cpu_count()} cores, OMP_NUM_THREADS {threads}. Y was {first} at first, {last} at last."
         )
-        return "\n".join(
-            [
-                heading,
-                "",
-                *(f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines),
-            ]
-        )
+        padded = (map(str.ljust, line, widths, strict=True) for line in lines)
+        return "\n".join([heading, "", *(f"| {' | '.join(cells)} |" for cells in padded)])
 
 
 def seconds(work, *arguments):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -99,8 +99,7 @@ class Predictor:
     def stream(self, studies: Iterable[Study]) -> Iterator[Draft | Refused]:
         """Like `predict`, but holds only a few studies at a time."""
         see = partial(self._see, self._shared_encoder, self.saved.encoder)  # loaded before any thread starts
-        waiting = iter(studies)
-        while batch := list(islice(waiting, _STUDIES_AT_ONCE)):
+        for batch in batched(studies, _STUDIES_AT_ONCE, strict=False):
             seen = across_cores(see, batch)
             outcomes = iter(self.write([one for one in seen if isinstance(one, Seen)]))
             for study, one in zip(batch, seen, strict=True):

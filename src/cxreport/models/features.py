@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def encode_missing(
     """Gives the encoder's store, with a row for each of `keys`."""
     features = store_for(encoder_file, images)
     missing = features.missing(keys)
-    shards = [missing[start : start + SHARD] for start in range(0, len(missing), SHARD)]
+    shards = batched(missing, SHARD, strict=False)
     # One local process is enough: it has the GPU, or a thread on each core.
     with (
         Workers(WorkerSettings(processes=1, scheduler=scheduler)) as workers,
