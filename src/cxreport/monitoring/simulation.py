@@ -19,8 +19,8 @@ from cxreport.workspace import Workspace
 
 ROOM, PORTABLE = device_label("Siemens demo room"), device_label("Carestream demo portable")
 
-_DAYS = 14
-_FAULTY_DAYS = range(7, 10)
+_DAYS = 10
+_FAULTY_DAYS = range(4, 7)
 _STUDIES_A_DAY = 200
 
 

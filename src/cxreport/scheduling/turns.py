@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
 from prefect import get_client, get_run_logger
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
@@ -21,12 +21,10 @@ from prefect.states import Cancelled, Crashed
 from cxreport import atomic, pipeline
 from cxreport.workspace import Workspace
 
-P = ParamSpec("P")
-
 _LOOK_AGAIN_SECONDS = 30
 
 
-def in_turn(lock_name: str) -> Callable[[Callable[P, Any]], Callable[P, Any]]:
+def in_turn[**P](lock_name: str) -> Callable[[Callable[P, Any]], Callable[P, Any]]:
     """Makes a flow wait for the workspace's lock of that name, and give way to a newer run meanwhile."""
 
     def decorate(work: Callable[P, Any]) -> Callable[P, Any]:
