@@ -37,6 +37,10 @@ def findings(text):
     No focal consolidation, large effusion, pneumothorax. | -consolidation -effusion -pneumothorax
     No pneumothorax, small left effusion. | -pneumothorax +effusion
     no pneumothorax small left effusion | -pneumothorax +effusion
+    Small effusion, pneumothorax negative. | +effusion -pneumothorax
+    Pneumothorax - negative, effusion present. | -pneumothorax +effusion
+    The nodule was PET negative. | +lesion
+    stable cardiomegaly negative chest | +heart
     No pneumothorax, new left effusion. | -pneumothorax +effusion
     No pneumothorax and the effusion is unchanged. | -pneumothorax +effusion
     No pneumothorax, ET tube in place. | -pneumothorax +device

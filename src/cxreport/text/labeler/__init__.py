@@ -22,7 +22,7 @@ from cxreport.text.lexicon import is_english
 __all__ = ["VERSION", "BlanketNegative", "Mention", "blanket_negatives", "label", "mentions", "positives"]
 
 # Part of every clinical score's protocol. Raise it with any change to the rules or the word lists.
-VERSION = "2"
+VERSION = "3"
 
 _WEAKEST_FIRST = (Status.ABSENT, Status.UNCERTAIN, Status.PRESENT)
 

@@ -50,7 +50,18 @@ def _point_cues(clause: list[Term]) -> None:
             queries_next = term.name == "hedge" and _kind_at(clause, index + 1) == "finding"
             trails = named or (index > 0 and index == len(clause) - 1)
             term.kind = "after" if trails and not queries_next else "before"
+        elif term.kind == "answer":
+            term.kind, term.name = (
+                ("after", "negation") if _answers_name(clause, index) else ("quality", "normal")
+            )
         named = term.kind == "finding" or (named and term.kind != "joint")
+
+
+def _answers_name(clause: list[Term], index: int) -> bool:
+    """As in "Pneumothorax negative", but not "Mass PET negative" or "Cardiomegaly negative chest"."""
+    name = clause[index - 1]
+    follows_name = name.kind == "finding" and name.end_word == clause[index].first_word
+    return follows_name and _kind_at(clause, index + 1) in (None, "joint")
 
 
 def _answers_heading(clause: list[Term], index: int) -> bool:
