@@ -119,5 +119,10 @@ def _extract(archive: File, folder: Path) -> None:
         else:
             with tarfile.open(archive.path) as tarred:
                 tarred.extractall(folder)
+    except tarfile.FilterError:
+        raise CxreportError(
+            f"{archive.name} holds a device file, or a path or link that leads out of its folder. "
+            "The published archive has none: download that one."
+        ) from None
     except tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError:
         raise CxreportError(f"{archive.name} is damaged or incomplete. Download it again.") from None

@@ -20,7 +20,7 @@ class Workers:
     def __init__(self, settings: WorkerSettings) -> None:
         self._scheduler = settings.scheduler
         self._inline = settings.processes == 1 and not settings.scheduler
-        self._count = settings.processes or _cores()
+        self._count = settings.processes or os.process_cpu_count() or 1
         self._executor: Executor | None = None
         self._deaths: tuple[type[Exception], ...] = (BrokenProcessPool,)
         self._open = ExitStack()
@@ -110,10 +110,6 @@ class Workers:
     def _stop(self) -> None:
         self._open.close()
         self._executor = None
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _end_with_parent() -> None:

@@ -69,6 +69,18 @@ def test_open_i_reads_the_same_packed_and_unpacked(tmp_path, open_i):
         run_ingest(tmp_path / "b", tmp_path / "packed")
 
 
+@pytest.mark.parametrize(("name", "link"), [("../1.xml", ""), ("1.xml", "../elsewhere.xml")])
+def test_an_archive_that_leads_out_of_its_folder_is_refused_for_that(tmp_path, name, link):
+    member = tarfile.TarInfo(name)
+    member.type, member.linkname = tarfile.SYMTYPE if link else tarfile.REGTYPE, link
+    (tmp_path / "packed").mkdir()
+    with tarfile.open(tmp_path / "packed/NLMCXR_reports.tgz", "w:gz") as archive:
+        archive.addfile(member)
+    with pytest.raises(CxreportError, match="leads out of its folder"):
+        run_ingest(tmp_path / "out", tmp_path / "packed")
+    assert not list(tmp_path.rglob("1.xml"))
+
+
 def test_a_study_in_two_sources_is_taken_once(tmp_path, kaggle, open_i):
     summary = run_ingest(tmp_path / "out", kaggle, open_i).summary
     assert summary.sources == {"kaggle-iu": 1, "open-i": 1}
