@@ -95,6 +95,7 @@ def test_a_workbook_keeps_the_zeros_that_it_shows(tmp_path):
         ("id,report\n1,No\nZebulon\n", "a.csv", "Line 3 .* one cell"),
         ('id,report\n1,"Zebulon\n2,b\n', "a.csv", "line 2 .* quotation mark"),
         ("id,report\n1.23457E+11,Zebulon\n", "a.csv", "rounded the accession at line 2"),
+        ("id,report\n1,{\\rtf1 Zebulon}\n", "a.csv", "report at line 2 .* RTF"),
         (b"\xd0\xcf\x11\xe0\x81\x8d\x00", "a.xls", "save it as CSV or xlsx"),
         (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "cut short"),
         (CLEAN, "a.xlsx", "damaged"),

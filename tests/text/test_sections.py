@@ -22,6 +22,8 @@ RULE = "_" * 60
         f"INDCATION: {H}\nFINDNGS: {F}\nIMPRESSON: {I}",
         f"IMPRESSION: {I}\nINDICATION: {H}\nFINDINGS: {F}",
         f"HISTORY: {H}\\.br\\FINDINGS: {F}<br>IMPRESSION: {I}",
+        f"HISTORY: {H}\\r\\nFINDINGS: {F}\\nIMPRESSION: {I}",
+        f"<p><b>History:</b>&nbsp;{H}</p><h3>Findings</h3><p class='a'>{F}<br/><U>IMPRESSION</U>: {I}</p>",
         f"HISTORY: {H}\n\nCHEST, TWO VIEWS: {F}\n\nIMPRESSION: {I}",
         f"HISTORY: {H}\n\nPA AND LATERAL CHEST: Two films.\n\nFINDINGS: {F}\n\nIMPRESSION: {I}",
         f"HISTORY: {H}\n\nCOMPARISON: None.\n\n{F}\n\nIMPRESSION: {I}",
@@ -109,6 +111,11 @@ def test_what_follows_the_signed_report_stays_out_of_the_impression(ending):
     [
         "COMPARISON: None.\nThe heart is large. The lungs are clear.",
         "TECHNIQUE: One view.\nThe heart is large.\nThe lungs are clear.",
+        "COMPARISON: None. The heart is large. The lungs are clear.",
+        "COMPARISON: None\nThe heart is large. The lungs are clear.",
+        "COMPARISON: CT. No older chest film is available. The heart is large. The lungs are clear.",
+        "Referred by: Dr. Jo A. Roe\nMercy West\nThe heart is large. The lungs are clear.",
+        "FINDINGS: The heart is large. Comparison: None. The lungs are clear.",
         "NARRATIVE: The heart is large. The lungs are clear.",
         "FINDINGS:\nComparison: None.\nThe heart is large. The lungs are clear.",
         "FINDINGS: The heart is large.\nComparison: None.\n\nThe lungs are clear.",
@@ -120,9 +127,27 @@ def test_findings_are_not_lost_to_the_header_above_them(opening):
     assert report == Report("The heart is large. The lungs are clear.", "Cardiomegaly.")
 
 
-def test_a_second_line_of_comparisons_is_no_finding():
-    text = "COMPARISON: Last week's film.\nCT of the chest and abdomen.\nIMPRESSION: Normal."
-    assert parse_report(text) == Report("", "Normal.")
+@pytest.mark.parametrize("findings", ["Large right pneumothorax.", "Coarse ribs. The trachea is midline."])
+def test_terse_findings_after_a_comparison_are_kept(findings):
+    assert parse_report(f"COMPARISON: None. {findings} IMPRESSION: As above.").findings == findings
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "\nCT of the chest and abdomen.",
+        " Chest and ribs, 2019.",
+        " It showed a mass.",
+        " No other chest films are available.",
+    ],
+)
+def test_a_second_sentence_of_comparisons_is_no_finding(more):
+    assert parse_report(f"COMPARISON: Last week's film.{more}\nIMPRESSION: Normal.") == Report("", "Normal.")
+
+
+def test_signs_that_html_uses_too_stay_in_plain_text():
+    findings = "PA&LAT&notes: a nodule of <5 mm, and a heart >15 cm."
+    assert parse_report(f"FINDINGS: {findings}").findings == findings
 
 
 @pytest.mark.parametrize(

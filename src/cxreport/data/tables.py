@@ -197,6 +197,8 @@ def _value(path: Path, line: int, column: str, cell: str) -> str:
             f"A spreadsheet has rounded the {column} at line {line} of {path.name} to the form 1.23E+11. "
             "Export the table again, with that column as text."
         )
+    if cell.startswith("{\\rtf"):
+        raise CxreportError(f"The {column} at line {line} of {path.name} is RTF. Export it as plain text.")
     if disguised := _DISGUISED.fullmatch(cell):
         return disguised[1] or disguised[2] or ""
     return "" if cell in _NO_VALUE else cell

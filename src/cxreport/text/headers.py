@@ -1,6 +1,7 @@
 """Cuts a free-text report at its headers. words/headers.txt lists them, and the kinds of section."""
 
 import difflib
+import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -41,13 +42,17 @@ _MAIN_HEADER_IN_LINE = re.compile(
     r"(?<=[ .])(?<!AND )(?<!CLINICAL )(?<!FINDINGS )(?=(?:FINDINGS|IMPRESSION|CONCLUSION):)"
     r"|(?<=[a-z] )(?<!and )(?<![Cc]linical )(?=(?:Findings|Impression):)"
 )
-_WRITTEN_LINE_END = re.compile(r"\\\.br\\|<br ?/?>", re.IGNORECASE)  # as HL7 and HTML spell it
+# As HL7, a database dump and HTML spell it.
+_WRITTEN_LINE_END = re.compile(r"\\\.br\\|(?:\\r)?\\n|(?i:</?(?:br|p|div|li|h\d)(?: [^<>]{0,200}+|/)?>)")
+_HTML_STYLE = re.compile(
+    r"</?(?:html|body|ol|ul|b|i|u|em|strong|span|font)(?: [^<>]{0,200}+)?>", re.IGNORECASE
+)
+_HTML_ENTITY = re.compile(r"&#?\w{2,8};")  # html.unescape alone would take "PA&LAT&notes" for one too
 
 
 def blocks(report: str) -> Iterator[tuple[str, str]]:
     """Each header's kind, and the text up to the next. What precedes them all has the kind "start"."""
-    lines = _WRITTEN_LINE_END.sub("\n", report.replace("\u00a0", " ")).splitlines()
-    text = _MAIN_HEADER_IN_LINE.sub("\n", _ADDENDUM.sub("\nADDENDUM:", "\n".join(lines)))
+    text = _MAIN_HEADER_IN_LINE.sub("\n", _ADDENDUM.sub("\nADDENDUM:", "\n".join(_plain_lines(report))))
     kind, start = "start", 0
     for header in _HEADER.finditer(text):
         form = str(header.lastgroup)
@@ -60,9 +65,9 @@ def blocks(report: str) -> Iterator[tuple[str, str]]:
     yield kind, text[start:]
 
 
-def before_addendum(section: str) -> str:
-    """For a section that came by itself, as in a column of a table."""
-    return _ADDENDUM.split(section, maxsplit=1)[0].strip() or section
+def _plain_lines(report: str) -> list[str]:
+    text = _HTML_STYLE.sub("", _WRITTEN_LINE_END.sub("\n", report))
+    return _HTML_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\u00a0", " ").splitlines()
 
 
 def _starts_section(kind: str, header: re.Match[str], within: str) -> bool:

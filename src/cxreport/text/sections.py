@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from cxreport.text.findings import Status
 from cxreport.text.headers import blocks
@@ -18,6 +18,15 @@ _MINOR = ("indication", "comparison", "context", "closing")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n")
 _STATEMENT = re.compile(r"\b(?:is|are|no)\b", re.IGNORECASE)
 _STOP_AT_LINE_END = re.compile(r"(?<=\.)[ \t]*+\n")
+_SENTENCE_START = re.compile(
+    r"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[DM][Rrs]\.)\s++"  # after a full stop, unless an initial's or a title's
+    r"|\n[ \t]*+(?=[A-Z][a-z])"
+)
+_ABOUT_EXAMS = re.compile(
+    r"\b(?:compar|prior|previous|availab|obtain|view|radiograph|x-?ray|film|exam|stud[yi]|imag|CT\b)",
+    re.IGNORECASE,
+)
+_RECALLS = re.compile(r"\b(?:showed|showing|revealed)\b", re.IGNORECASE)  # "CT of May showed a mass"
 _ITEM_NUMBER = re.compile(r"(?:^|(?<=[.:] ))[ \t]{0,80}+(?P<number>\d\d?)[.)] +[A-Z]", re.MULTILINE)
 _ITEM_ON_NEW_LINE = re.compile(r"\n[ \t]*+(?:[-*•] |(?=[A-Z][A-Za-z /&,]{2,40}:)|(?=\d\d?[.)] +[A-Z]))")
 
@@ -38,6 +47,13 @@ def parse_report(free_text: str) -> Report:
     )
     findings = findings or _untitled_findings(report, has_impression=bool(impression))
     return Report(_join(findings), _join(impression), _join(indication))
+
+
+def parse_sections(findings: str, impression: str) -> Report:
+    """For sections that came apart, as in a table's columns. They may still hold headers or an addendum."""
+    if not (findings or impression):
+        return Report()
+    return parse_report(f"FINDINGS:\n{findings}\n\nFINAL REPORT:\nIMPRESSION:\n{impression}")
 
 
 def _paragraphs_by_kind(parts: list[tuple[str, str]]) -> tuple[Paragraphs, Paragraphs]:
@@ -61,9 +77,9 @@ def _paragraphs_by_kind(parts: list[tuple[str, str]]) -> tuple[Paragraphs, Parag
         elif kind != "closing":
             # It is one paragraph long. What follows is the report itself, with no header of its own.
             if kind != "indication":
-                body = _parted(body, _states_something)
+                body = _parted_from_exams(body)
             elif not findings_have_a_header:
-                body = _parted(body, _reads_as_findings)
+                body = _parted_from_history(body)
             paragraphs = _paragraphs(body)
             target[kind] += paragraphs[:1]
             resumes = section == "findings" and describes_film(" ".join(paragraphs[1:]))
@@ -79,21 +95,35 @@ def _rest_of_list(body: str, last_number: int) -> str:
     return ""
 
 
-def _parted(body: str, is_report: Callable[[str], bool]) -> str:
-    """Puts a blank line before a report that follows on the very next line."""
+def _parted_from_exams(body: str) -> str:
+    """Puts a blank line before findings that run on from a comparison or a technique."""
+    paragraph, *others = _PARAGRAPH_BREAK.split(body.strip())
+    starts = [gap.end() for gap in _SENTENCE_START.finditer(paragraph)]
+    for start, end in pairwise([*starts, len(paragraph)]):
+        sentence = paragraph[start:end]
+        if _RECALLS.search(sentence):
+            continue
+        if _states_a_finding(sentence) or (describes_film(sentence) and not _ABOUT_EXAMS.search(sentence)):
+            rest = paragraph[start:]
+            is_report = _STATEMENT.search(rest) or _states_a_finding(rest)  # a list of older exams is none
+            return "\n\n".join([paragraph[:start], rest, *others]) if is_report else body
+    return body
+
+
+def _parted_from_history(body: str) -> str:
+    """Puts a blank line before findings that follow on the very next line."""
     paragraph, *others = _PARAGRAPH_BREAK.split(body)
     first, *rest = _STOP_AT_LINE_END.split(paragraph, maxsplit=1)
-    return "\n\n".join([first, *rest, *others]) if rest and is_report(rest[0]) else body
+    return "\n\n".join([first, *rest, *others]) if rest and _reads_as_findings(rest[0]) else body
 
 
-def _states_something(text: str) -> bool:
-    """A list of older exams does not."""
-    return bool(_STATEMENT.search(text)) and describes_film(text)
+def _states_a_finding(text: str) -> bool:
+    return bool(mentions(text) or blanket_negatives(text))
 
 
 def _reads_as_findings(text: str) -> bool:
     """A history names diseases too, but seldom in several sentences, and it seldom denies one."""
-    stating = [one for one in split_sentences(text) if mentions(one) or blanket_negatives(one)]
+    stating = [one for one in split_sentences(text) if _states_a_finding(one)]
     denies = any(mention.status is Status.ABSENT for mention in mentions(text))
     return len(stating) > 1 and (denies or bool(blanket_negatives(text)))
 

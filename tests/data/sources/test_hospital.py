@@ -111,11 +111,30 @@ def test_an_addendum_or_a_blank_in_a_row_of_its_own_does_not_cost_the_study(tmp_
     assert result.summary.rejected == {"duplicate_report": 3}
 
 
-def test_an_addendum_in_a_column_of_impressions_is_left_out(tmp_path):
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("Clear lungs.\nAddendum: Seen on the ward.", "Normal.\nAddendum: Seen on the ward."),
+        ("TECHNIQUE: One view.\nFINDINGS: Clear lungs.", "IMPRESSION: Normal.\nSigned by: Al Poe\nWEST12"),
+        ("Clear lungs.\n\nIMPRESSION: Normal.", ""),
+    ],
+)
+def test_columns_of_sections_lose_their_headers_signatures_and_addenda(tmp_path, cells):
     add_exam(tmp_path / "export", 1)
-    row = ("000001", "Normal.\nAddendum: Seen on the ward.")
-    write_table(tmp_path / "export/reports.csv", ["Accession", "Impression"], [row])
-    assert list(run_ingest(tmp_path / "out", tmp_path / "export").studies["impression"]) == ["Normal."]
+    write_table(tmp_path / "export/a.csv", ["Accession", "Findings", "Impression"], [("000001", *cells)])
+    [study] = run_ingest(tmp_path / "out", tmp_path / "export").studies.itertuples()
+    assert (study.findings, study.impression) == ("Clear lungs.", "Normal.")
+
+
+def test_a_gzipped_table_is_read(tmp_path):
+    add_exam(tmp_path / "export", 1)
+    pd.DataFrame([{"Accession": "000001", "Report": REPORT}]).to_csv(tmp_path / "export/reports.csv.gz")
+    assert run_ingest(tmp_path / "out", tmp_path / "export").summary.studies == 1
+
+
+def test_a_table_with_no_rows_is_said_to_have_none(tmp_path):
+    with pytest.raises(CxreportError, match="has a header but no rows"):
+        run_ingest(tmp_path / "out", write_hospital(tmp_path / "export", 0))
 
 
 def test_every_column_of_names_reaches_the_scrubber(tmp_path):

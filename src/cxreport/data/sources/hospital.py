@@ -142,7 +142,9 @@ class Hospital(Source):
         for row, exams in joined:
             own = [exam for exam in exams if exam.reports[0] is row]
             if any(len(exam.reports) > 1 for exam in exams):
-                detail = "The table has different reports for this study. Keep only the final one."
+                detail = (
+                    "Several rows give this study different text. Give one row, with the whole final report."
+                )
                 paths = (file.path for exam in own for file in exam.files)
                 self.rejections.add_whole(row.place, paths, "conflicting_reports", detail)
             elif own:

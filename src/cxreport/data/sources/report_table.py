@@ -10,10 +10,9 @@ from cxreport.data.listing import File
 from cxreport.data.settings import Column
 from cxreport.data.study import Place, Text
 from cxreport.errors import CxreportError
-from cxreport.text.headers import before_addendum
-from cxreport.text.sections import parse_report
+from cxreport.text.sections import parse_report, parse_sections
 
-TABLES = ("*.csv", "*.tsv", "*.xlsx")
+TABLES = ("*.csv", "*.csv.gz", "*.tsv", "*.xlsx")
 _USUAL = tomllib.loads(Path(__file__).with_name("report_columns.toml").read_text(encoding="utf-8"))
 
 # A table may have several of a kind, such as Signed By and Reported By, so each name is a column of its own.
@@ -62,6 +61,8 @@ def report_rows(export: Export, named: Mapping[Column, str]) -> list[Row]:
 def _rows(export: Export, table: File, named: Mapping[Column, str]) -> list[Row]:
     columns = _USUAL["content"] | _IDENTITY | {ours: [theirs] for ours, theirs in named.items()}
     frame = export.table(table, columns, required=list(named))
+    if frame.empty:
+        raise CxreportError(f"{table.name} has a header but no rows. Export it again.")
     for any_of in (["accession", "study_uid"], ["report", "findings", "impression"]):
         if not (frame[any_of] != "").any(axis=None):
             raise CxreportError(
@@ -70,19 +71,16 @@ def _rows(export: Export, table: File, named: Mapping[Column, str]) -> list[Row]
             )
     filled = [name for name in _IDENTITY if (frame[name] != "").any()]
     identities = frame[["accession", "patient_id", *filled]].itertuples(index=False, name=None)
-    return [
-        Row(
-            Place(table.path, row.Index),
-            row.accession.upper(),
-            row.study_uid,
-            row.patient_id.upper(),
-            Text(
-                before_addendum(row.findings),
-                before_addendum(row.impression),
-                row.indication,
-                free=row.report,
-                identifiers=tuple(dict.fromkeys(filter(None, identity))),
-            ),
+    rows = []
+    for cells, identity in zip(frame[list(_USUAL["content"])].itertuples(), identities, strict=True):
+        given = parse_sections(cells.findings, cells.impression)
+        text = Text(
+            given.findings,
+            given.impression,
+            cells.indication or given.indication,
+            free=cells.report,
+            identifiers=tuple(dict.fromkeys(filter(None, identity))),
         )
-        for row, identity in zip(frame[list(_USUAL["content"])].itertuples(), identities, strict=True)
-    ]
+        place = Place(table.path, cells.Index)
+        rows.append(Row(place, cells.accession.upper(), cells.study_uid, cells.patient_id.upper(), text))
+    return rows
