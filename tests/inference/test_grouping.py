@@ -48,6 +48,12 @@ def test_a_file_browsers_thumbnails_do_not_join_the_study(tmp_path):
     assert group_into_studies([folder], each=False) == [files]
 
 
+def test_a_link_that_leads_to_no_file_is_kept_to_be_refused(tmp_path):
+    (tmp_path / "broken").symlink_to("gone.dcm")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert group_into_studies([tmp_path], each=False) == [[tmp_path / "broken"], [tmp_path / "loop"]]
+
+
 def test_three_pictures_are_one_study_and_four_need_each(tmp_path):
     files = pictures(tmp_path, 4)
     assert group_into_studies(files[:3], each=False) == [files[:3]]

@@ -34,16 +34,22 @@ def group_into_studies(paths: Sequence[Path], each: bool) -> list[list[Path]]:
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
-            yield from (file for file in sorted(path.rglob("*")) if _may_be_image(file, path))
+            yield from sorted(_within(path))
         elif path.exists():
             yield path
         else:
             raise CxreportError(f"{path} does not exist.")
 
 
-def _may_be_image(file: Path, folder: Path) -> bool:
-    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-    return file.is_file() and not hidden and file.name.lower() not in _NEVER_IMAGES
+def _within(folder: Path) -> Iterator[Path]:
+    """A broken link, or one to a folder, stays in to be refused: no study may go missing unsaid."""
+    for entry in folder.iterdir():
+        if entry.name.startswith(".") or entry.name.lower() in _NEVER_IMAGES:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _within(entry)
+        elif entry.is_file() or entry.is_symlink():
+            yield entry
 
 
 def _study_of(file: Path) -> str | Path | None:
