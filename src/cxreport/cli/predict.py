@@ -45,10 +45,10 @@ def command(
         for files in groups
     ]
     results = Predictor.load(bundle, limits=limits).stream(studies)
+    if len(studies) > 1:
+        results = track(results, "Drafting", len(studies))
     refused = False
-    for files, result in track(
-        zip(groups, results, strict=True), "Drafting", len(groups) * (len(groups) > 1)
-    ):
+    for files, result in zip(groups, results, strict=True):
         source = [str(file) for file in files]
         refused |= not isinstance(result, Draft)
         if explain and isinstance(result, Draft):
@@ -71,8 +71,7 @@ def _bundle_and_limits(model: str | None) -> tuple[Path, Limits]:
     from cxreport.workspace import Workspace
 
     # A folder of images may be called 3, as a version is.
-    is_path = model and (os.sep in model or Path(model, MANIFEST).exists())
-    folder = Path(model) if model and is_path else None
+    folder = Path(model) if model and (os.sep in model or Path(model, MANIFEST).exists()) else None
     if folder and not (Path("params.yaml").exists() and Path("dvc.yaml").exists()):
         return folder, Limits()
     workspace = Workspace.here()

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, get_args
+from typing import Any, Literal, Protocol, Self, get_args
 
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
@@ -105,7 +105,7 @@ class Refused(BaseModel):
     reason: Reason
 
     @classmethod
-    def of(cls, refusal: Refusal) -> Refused:
+    def of(cls, refusal: Refusal) -> Self:
         return cls(reason=Reason(code=refusal.code, message=refusal.message, image=refusal.image))
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """Heat maps painted over the radiograph."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -56,7 +57,8 @@ def write_overlays(
 
 def _sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
     width, height = (max(sides) + 4 for sides in zip(*(picture.size for picture in pictures), strict=True))
-    sheet = Image.new("RGB", (width * min(columns, len(pictures)), height * -(-len(pictures) // columns)))
+    rows = math.ceil(len(pictures) / columns)
+    sheet = Image.new("RGB", (width * min(columns, len(pictures)), height * rows))
     for index, picture in enumerate(pictures):
         sheet.paste(picture, (index % columns * width, index // columns * height))
     return sheet

@@ -28,7 +28,7 @@ MIRRORED = (
     "Check the side marker before trusting any left or right in the draft."
 )
 
-Encode = Callable[[np.ndarray], np.ndarray]
+type Encode = Callable[[np.ndarray], np.ndarray]
 """uint8 [N, H, W] -> float16 [N, K, D], by the shared, frozen encoder."""
 
 

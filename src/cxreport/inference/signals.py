@@ -16,6 +16,8 @@ from cxreport.text.tokens import words_of
 from cxreport.text.vocabulary import SPECIAL_WORDS, Vocabulary
 
 Family = Literal["inputs", "drafts", "service", "feedback"]
+type Kind = Literal["number", "flag", "category"]
+type Measure = Callable[[Observed], float | None]
 
 _EMBEDDING_AXES = 8
 
@@ -43,12 +45,12 @@ class Meaning(NamedTuple):
     family: Family
     wording: str
     """For an alarm. The braces get a category, or words such as "at most 20"."""
-    kind: Literal["number", "flag", "category"] = "number"
+    kind: Kind = "number"
 
 
 class Signal(NamedTuple):
     meaning: Meaning
-    measure: Callable[[Observed], float | None]
+    measure: Measure
 
 
 def measure(observed: Observed) -> dict[str, float]:
@@ -123,12 +125,7 @@ def _female(seen: Observed) -> bool | None:
     return sex == "F" if sex else None
 
 
-def _of(
-    family: Family,
-    wording: str,
-    measure: Callable[[Observed], float | None],
-    kind: Literal["number", "flag", "category"] = "number",
-) -> Signal:
+def _of(family: Family, wording: str, measure: Measure, kind: Kind = "number") -> Signal:
     return Signal(Meaning(family, wording, kind), measure)
 
 
