@@ -85,9 +85,12 @@ def _wired(chest: Layer, rng: Generator) -> Layer:
 
 
 def _moved(chest: Layer, rng: Generator) -> Layer:
+    """Zoomed, shifted and turned."""
     zoom = rng.uniform(0.8, 1.15) * rng.uniform(0.92, 1.08, 2)
-    left, top = SIDE * (0.5 - 0.5 / zoom + rng.uniform(-0.07, 0.07, 2))
-    margin = SIDE // 2  # the body goes on beyond the film
-    wide = image_of(np.pad(chest, margin, mode="edge")).rotate(rng.normal(0, 7), Image.Resampling.BICUBIC)
-    right, bottom = left + SIDE / zoom[0], top + SIDE / zoom[1]
-    return layer_of(wide.crop((margin + left, margin + top, margin + right, margin + bottom)))
+    corner = SIDE * (rng.uniform(-0.07, 0.07, 2) - 0.5 / zoom)  # from the centre
+    size = (np.rint(corner + SIDE / zoom) - np.rint(corner)).astype(int).tolist()
+    angle = np.radians(rng.normal(0, 7))
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    source = np.column_stack([turn, SIDE + turn @ np.rint(corner)]).ravel().tolist()
+    wide = image_of(np.pad(chest, SIDE // 2, mode="edge"))  # the body goes on beyond the film
+    return layer_of(wide.transform(size, Image.Transform.AFFINE, source, Image.Resampling.BICUBIC))
