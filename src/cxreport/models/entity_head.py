@@ -27,12 +27,11 @@ class EntityScore(NamedTuple):
 
 
 class EntityHead(nn.Module):
-    keys: Tensor  # [E]: a checksum of each entity's name, so that the list lives in the state dict
-
     def __init__(self, settings: NetworkSettings, entities: int, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.vocabulary = vocabulary
-        self.register_buffer("keys", torch.full((entities,), VACANT))
+        # [E]: a checksum of each entity's name, so that the list lives in the state dict.
+        self.keys = nn.Buffer(torch.full((entities,), VACANT))
         self.hidden = nn.Sequential(nn.Linear(settings.size, settings.size), nn.ReLU())
         self.output = nn.Linear(settings.size, entities)
 

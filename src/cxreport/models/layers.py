@@ -27,13 +27,10 @@ class Seen(NamedTuple):
 class RegionProjection(nn.Module):
     """Standardises the encoder's features, projects them, and marks each region with its view and place."""
 
-    mean: Tensor
-    scale: Tensor
-
     def __init__(self, settings: NetworkSettings, feature_width: int, regions: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(regions, feature_width))
-        self.register_buffer("scale", torch.ones(feature_width))
+        self.mean = nn.Buffer(torch.zeros(regions, feature_width))
+        self.scale = nn.Buffer(torch.ones(feature_width))
         self.dropout = nn.Dropout(settings.feature_dropout)
         self.linear = nn.Linear(feature_width, settings.size)
         # A gain survives pooling, where an added position would not. Each channel starts out

@@ -129,9 +129,6 @@ class SentenceGenerator(WordDecoder):
 
 
 class Vti(ReportModel):
-    noise: Tensor
-    draws: Tensor
-
     def __init__(
         self, settings: VtiSettings, vocabulary: Vocabulary, feature_width: int, regions: int
     ) -> None:
@@ -153,8 +150,8 @@ class Vti(ReportModel):
         self.generator = SentenceGenerator(settings, len(vocabulary))
         # Stored, so that model averaging gives the same report on every machine.
         shape = len(self.slots), settings.averaged_samples
-        self.register_buffer("noise", torch.special.ndtri(stratified(*shape, topic_size)))
-        self.register_buffer("draws", stratified(*shape, settings.sentence_words))
+        self.noise = nn.Buffer(torch.special.ndtri(stratified(*shape, topic_size)))
+        self.draws = nn.Buffer(stratified(*shape, settings.sentence_words))
 
     def prepare(self, corpus: Corpus) -> None:
         self.projection.prepare(corpus.features)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -97,18 +98,14 @@ def plan_epoch(
             study = replace(study, indication=())
         shown.append(study)
 
-    pool = fit.batch * _BATCHES_SORTED_TOGETHER
-    batches = [
-        batch
-        for start in range(0, len(shown), pool)
-        for batch in by_extent(shown[start : start + pool], fit.batch)
-    ]
+    pools = batched(shown, fit.batch * _BATCHES_SORTED_TOGETHER, strict=False)
+    batches = [batch for pool in pools for batch in by_extent(pool, fit.batch)]
     return [batches[index] for index in random.permutation(len(batches))]
 
 
 def by_extent(studies: Sequence[TrainingStudy], size: int) -> list[list[TrainingStudy]]:
     ordered = sorted(studies, key=lambda study: study.extent)
-    return [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    return list(map(list, batched(ordered, size, strict=False)))
 
 
 def rebalanced(studies: Sequence[TrainingStudy], abnormal: ArrayLike, weight: float) -> list[TrainingStudy]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +80,7 @@ def _fit_view(
 
 def _described(keys: Sequence[Sequence[str]], store: ArrayStore) -> Iterator[list[Tensor]]:
     """The blocks of some studies at a time. A study with several images has their mean."""
-    for start in range(0, len(keys), _STUDIES_AT_ONCE):
-        part = keys[start : start + _STUDIES_AT_ONCE]
+    for part in batched(keys, _STUDIES_AT_ONCE, strict=False):
         blocks = describe(torch.from_numpy(store.get([key for own in part for key in own])).float())
         lengths = torch.tensor([len(own) for own in part])
         yield [torch.segment_reduce(block, "mean", lengths=lengths) for block in blocks]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from pathlib import Path
 
 import matplotlib as mpl
@@ -71,7 +72,7 @@ def curves(logged: Path) -> str | None:
         panels.setdefault(title, {})[part] = pd.read_csv(file, sep="\t")
     if not panels:
         return None
-    rows = -(-len(panels) // 4)
+    rows = math.ceil(len(panels) / 4)
     figure = Figure((11, 0.3 + 1.9 * rows))
     legend = {}
     for number, (title, parts) in enumerate(panels.items(), 1):
