@@ -24,6 +24,7 @@ from cxreport.data.phantoms.study import phantom_study
 from cxreport.gateway.torchserve import free_ports
 from cxreport.monitoring.log import Entry, PredictionLog
 from cxreport.monitoring.watch import update_alerts
+from cxreport.new_workspace import make_workspace
 from cxreport.registry.registry import Registry
 from cxreport.stages import controls, ingest, listing
 from cxreport.workspace import Workspace
@@ -31,6 +32,11 @@ from cxreport.workspace import Workspace
 pytestmark = pytest.mark.integration
 
 FINAL = {"COMPLETED", "FAILED", "CANCELLED", "CRASHED"}
+
+
+def due(hours_ago=0):
+    time = datetime.now(UTC) - timedelta(hours=hours_ago)
+    return {"type": "SCHEDULED", "state_details": {"scheduled_time": time.isoformat()}}
 
 
 @dataclass
@@ -60,11 +66,8 @@ class Site:
     def deployment(self, name):
         return self.post("/deployments/filter", deployments={"name": {"any_": [name]}})[0]["id"]
 
-    def start(self, name, hours_ago=0, **parameters):
-        due = (datetime.now(UTC) - timedelta(hours=hours_ago)).isoformat()
-        state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due}}
-        path = f"/deployments/{self.deployment(name)}/create_flow_run"
-        return self.post(path, state=state, parameters=parameters)["id"]
+    def start(self, name, hours_ago=0):
+        return self.post(f"/deployments/{self.deployment(name)}/create_flow_run", state=due(hours_ago))["id"]
 
     def state(self, run):
         return self.ask("GET", f"/flow_runs/{run}")["state"]
@@ -86,8 +89,8 @@ class Site:
     def artifact(self, key):
         return self.post("/artifacts/latest/filter", artifacts={"key": {"any_": [key]}})[0]["data"]
 
-    def pause(self, paused):
-        self.ask("PATCH", "/work_pools/cxreport", {"is_paused": paused})
+    def set_pool(self, **changes):
+        self.ask("PATCH", "/work_pools/cxreport", changes)
 
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
@@ -99,13 +102,18 @@ class Site:
 
 @pytest.fixture(scope="module")
 def site(trained_workspace, tmp_path_factory):
-    """Its pipeline runs start only when a test says so. Its monitor is due every minute."""
+    """Runs start only when a test says so. Drift starts a deployment whose pool has no worker."""
     folder = tmp_path_factory.mktemp("site")
     workspace = Workspace(shutil.copytree(trained_workspace, folder / "workspace", symlinks=True))
     [phantoms] = listing.folders(workspace, params.load(workspace.params_file))
-    described = YAML().load(workspace.root / "prefect.yaml")
-    for each in described["deployments"]:
-        each["schedules"] = [{"cron": "* * * * *"}] if each["name"] == "hourly" else []
+    described = YAML(typ="safe").load(workspace.root / "prefect.yaml")
+    nightly, weekly, hourly = described["deployments"]
+    nightly["schedules"] = weekly["schedules"] = []
+    hourly["schedules"] = [{"cron": f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"}]
+    hourly["parameters"]["on_drift"] = "cxreport-retrain/on-gpu"
+    described["deployments"].append(
+        weekly | {"name": "on-gpu", "work_pool": weekly["work_pool"] | {"name": "gpu"}}
+    )
     YAML().dump(described, workspace.root / "prefect.yaml")
     cxreport("deploy", cwd=workspace.root)
 
@@ -132,6 +140,12 @@ def site(trained_workspace, tmp_path_factory):
         process.wait(60)
 
 
+@pytest.fixture
+def new_workspace(tmp_path):
+    make_workspace(tmp_path)
+    return tmp_path
+
+
 def draft(name, **fields):
     return Entry(id=name, channel="http", status="drafted", model="grounded", version=1, **fields)
 
@@ -153,10 +167,11 @@ def test_twelve_missed_ticks_give_one_retraining_on_the_new_studies_which_the_ga
     entry = draft("signed", accession=drafted["accession"])
     PredictionLog.of(site.workspace, params.Params().monitor).append([entry])
 
-    site.pause(True)
+    site.set_pool(is_paused=True)
     ticks = [site.start("weekly", hours_ago=hours) for hours in range(12, 0, -1)]
-    site.pause(False)
+    site.set_pool(is_paused=False, concurrency_limit=2)  # two race, and each costs seconds to start
     assert [site.outcome(tick) for tick in ticks] == ["Superseded"] * 11 + ["Completed"]
+    site.set_pool(concurrency_limit=None)
     assert "Traceback" not in site.output.read_text()
 
     assert len(ingest.studies(site.workspace)) == len(before) + 10
@@ -174,17 +189,8 @@ def test_twelve_missed_ticks_give_one_retraining_on_the_new_studies_which_the_ga
     assert "Another 1 is left out" in (site.workspace.reports / "index.html").read_text()
 
 
-def test_a_schedule_fires_and_the_monitor_runs(site):
-    [first, *_] = site.wait_for(
-        lambda: [run for run in site.runs_of("hourly") if run["state_type"] in {"COMPLETED", "FAILED"}]
-    )
-    site.post(f"/deployments/{site.deployment('hourly')}/pause_deployment")
-    assert (first["auto_scheduled"], first["state_name"]) == (True, "TooLittleData")
-    assert "too_little_data" in site.artifact("cxreport-monitoring")
-
-
-def test_lasting_drift_opens_a_review_and_starts_the_deployment_that_the_site_names(site):
-    settings, earlier = params.load(site.workspace.params_file).monitor, site.runs_of("weekly")
+def test_a_scheduled_check_that_finds_lasting_drift_opens_a_review_and_starts_what_the_site_names(site):
+    settings = params.load(site.workspace.params_file).monitor
 
     def serve_drafts_that_ramble(numbers):
         drafts = [draft(str(number), signals={"report_words": 300 + number % 7}) for number in numbers]
@@ -193,10 +199,15 @@ def test_lasting_drift_opens_a_review_and_starts_the_deployment_that_the_site_na
     serve_drafts_that_ramble(range(100))
     update_alerts(site.workspace, settings, "", datetime.now(UTC))
     serve_drafts_that_ramble(range(100, 200))
-    assert site.outcome(site.start("hourly", on_drift="cxreport-retrain/weekly")) == "Drift"
+    [tick, *_] = site.wait_for(lambda: site.runs_of("hourly"))
+    site.post(f"/flow_runs/{tick['id']}/set_state", state=due(), force=True)  # in place of waiting for it
+
+    assert (tick["auto_scheduled"], site.outcome(tick["id"])) == (True, "Drift")
+    assert "drift: " in site.artifact("cxreport-monitoring")
     assert "words" in site.artifact("cxreport-drift-review")
-    [started] = {run["id"] for run in site.runs_of("weekly")} - {run["id"] for run in earlier}
-    assert site.outcome(started) in {"Skipped", "Completed"}
+    [started] = site.runs_of("on-gpu")
+    assert (started["work_pool_name"], started["state_type"]) == ("gpu", "SCHEDULED")
+    assert "'on-gpu' runs only while `cxreport schedule --pool gpu`" in site.output.read_text()
 
 
 def test_a_stage_is_retried_and_a_killed_worker_blocks_no_later_run_which_skips_as_nothing_is_new(site):
@@ -251,12 +262,11 @@ def test_the_health_checks_of_the_images_pass_and_fail(site):
     assert health(site.api.base_url.port, "/api/deployments") == 1
 
 
-def test_a_second_workspace_cannot_take_over_the_deployments_of_a_shared_server(site, tmp_path):
-    cxreport("init", tmp_path / "other")
+def test_a_second_workspace_cannot_take_over_the_deployments_of_a_shared_server(site, new_workspace):
     login = (site.workspace.private("prefect") / "login").read_text().strip()
     shared = {"PREFECT_API_URL": str(site.api.base_url), "PREFECT_API_AUTH_STRING": login}
-    shared |= {"PREFECT_HOME": str(tmp_path / "prefect")}
-    result = cxreport("schedule", cwd=tmp_path / "other", env=os.environ | shared, check=False)
+    shared |= {"PREFECT_HOME": str(new_workspace / "prefect")}
+    result = cxreport("schedule", cwd=new_workspace, env=os.environ | shared, check=False)
     assert result.returncode == 1
     assert f"belongs to the workspace {site.workspace.root}" in result.stderr
 
@@ -270,18 +280,13 @@ def test_a_deployment_that_was_taken_out_of_the_file_stops_and_another_workspace
     script = "from cxreport.scheduling.deployments import *; deploy(Workspace.here(), own_server=False)"
     home = {"PREFECT_HOME": str(site.workspace.private("prefect"))}
     programs.run("python", "-c", script, cwd=site.workspace.root, env=os.environ | home)
-    assert {each["name"] for each in site.post("/deployments/filter")} == {
-        "nightly",
-        "weekly",
-        "hourly",
-        "elsewhere",
-    }
+    left = {each["name"] for each in site.post("/deployments/filter")}
+    assert left == {"nightly", "weekly", "hourly", "on-gpu", "elsewhere"}
 
 
-def test_a_taken_port_is_refused_rather_than_trusted(tmp_path):
-    cxreport("init", tmp_path / "new")
+def test_a_taken_port_is_refused_rather_than_trusted(new_workspace):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = cxreport("schedule", "--port", taken.getsockname()[1], cwd=tmp_path / "new", check=False)
+        result = cxreport("schedule", "--port", taken.getsockname()[1], cwd=new_workspace, check=False)
     assert "is taken. Choose another with --port" in result.stderr
 
 
