@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 from programs import cxreport
+from typer.testing import CliRunner
 
+from cxreport.cli.main import app
 from cxreport.data.phantoms.study import phantom_study
 
 pytestmark = pytest.mark.integration
@@ -26,3 +28,11 @@ def test_a_copied_bundle_drafts_with_no_workspace_into_a_pipe_beside_a_progress_
     ]
     assert "Drafting" in result.stderr
     assert result.returncode == 1
+
+
+def test_a_file_name_that_is_not_utf_8_does_not_stop_the_drafts(trained_workspace, tmp_path):
+    (tmp_path / os.fsdecode("röntgen.dcm".encode("latin-1"))).write_bytes(phantom_study(5, 0).files[0])
+    bundle = trained_workspace / "work" / "package" / "grounded" / "bundle"
+    result = CliRunner().invoke(app, ["predict", str(tmp_path), "--model", str(bundle)])
+    assert result.exit_code == 0
+    assert "r\N{REPLACEMENT CHARACTER}ntgen.dcm\nUnverified" in result.stdout

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def command(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="DICOM, PNG or JPEG files, or folders.")
+        list[Path], typer.Argument(metavar="PATH", help="DICOM, PNG or JPEG files, or folders.")
     ],
     each: Annotated[bool, typer.Option("--each", help="Make every file its own study.")] = False,
     model: Annotated[
@@ -49,16 +49,15 @@ def command(
         results = track(results, "Drafting", len(studies))
     refused = False
     for files, result in zip(groups, results, strict=True):
-        source = [str(file) for file in files]
         refused |= not isinstance(result, Draft)
         if explain and isinstance(result, Draft):
             write_overlays(result, files, explain / result.id, limits)
             say(f"The heat maps are in {explain / result.id}")
             result.raw = result.raw if raw else None
         if as_json:
-            print(json.dumps(result.model_dump() | {"source": source}))
+            print(json.dumps(result.model_dump() | {"source": list(map(str, files))}))
         else:
-            print(f"== {', '.join(source)}\n{result}\n")
+            print(f"== {', '.join(map(typer.format_filename, files))}\n{result}\n")
     if refused:
         raise typer.Exit(1)
 
