@@ -47,7 +47,7 @@ def test_the_order_of_the_views_does_not_matter():
 def test_pretraining_learns_to_recall_the_entities_and_leaves_the_decoder_alone():
     model = toy_model("orthogonal")
     before, decoder = model.pretraining_loss(INPUTS, TARGETS), model.decoder.gru.weight_hh.clone()
-    optimiser = torch.optim.Adam(model.parameters(), 0.02)
+    optimiser = torch.optim.Adam(model.parameters(), 0.02, fused=True)
     for _ in range(30):
         optimiser.zero_grad()
         (terms := model.pretraining_loss(INPUTS, TARGETS))["loss"].backward()

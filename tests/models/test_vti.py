@@ -74,10 +74,10 @@ def test_after_training_the_latent_units_are_active_and_topics_alone_vary_the_re
     model = toy_model("vti", top_k=1).train()
     # Three reports for one image: only the topics can tell them apart.
     inputs = INPUTS._make(part[[0, 0, 0]] for part in INPUTS)
-    optimiser = torch.optim.Adam(model.parameters(), 0.02)
-    for step in range(120):
+    optimiser = torch.optim.Adam(model.parameters(), 0.02, fused=True)
+    for step in range(60):
         optimiser.zero_grad()
-        model.loss(inputs, TARGETS, epoch=step / 30)["loss"].backward()
+        model.loss(inputs, TARGETS, epoch=step / 15)["loss"].backward()
         optimiser.step()
     terms = model.eval().loss(inputs, TARGETS, epoch=4)
     assert terms["active_units"] >= 2

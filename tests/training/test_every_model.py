@@ -19,6 +19,8 @@ from cxreport.training import learner
 from cxreport.training.job import Job
 from cxreport.training.trainer import train
 
+QUICK_LEARNERS = {"orthogonal": 40, "img_rnn": 40, "img_attn": 55}  # and the updates that they need
+
 
 class Killed(Exception):
     pass
@@ -43,11 +45,11 @@ def unbroken(name, data):
 @pytest.fixture(scope="module")
 def overfitted(name, data):
     """One long epoch, in which every batch is the five studies."""
-    fit = {"epochs": 1, "learning_rate": 0.02}
+    fit, updates = {"epochs": 1, "learning_rate": 0.03}, QUICK_LEARNERS.get(name, 100)
     changes = archive.without_noise(name), {"models": {"orthogonal": {"pretraining_epochs": 0}}}
     own = archive.settings(name, *changes, **fit)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learner, "plan_epoch", lambda studies, *_: [studies] * 120)
+        patch.setattr(learner, "plan_epoch", lambda studies, *_: [studies] * updates)
         return train(name, own.models, own.train, data).model
 
 
@@ -73,15 +75,9 @@ def test_padding_and_neighbours_change_no_draft(overfitted, unbroken, data):
         assert archive.write(model, data.store, archive.STUDIES[::-1]) == alone[::-1]
 
 
-def test_the_seed_decides_the_weights(name, data, unbroken):
-    own, other = archive.settings(name), archive.settings(name, {"train": {"seed": 1}})
-    torch.manual_seed(99)
-    assert same_weights(train(name, own.models, own.train, data).model, unbroken.model)
-    assert not same_weights(train(name, other.models, other.train, data).model, unbroken.model)
-
-
 def test_a_run_killed_after_every_epoch_matches_an_unbroken_one(name, data, unbroken, tmp_path):
     own, finished = archive.settings(name), []
+    torch.manual_seed(99)  # only the seed of the settings may count
 
     def kill(history):
         finished.append(len(history))

@@ -19,9 +19,15 @@ from cxreport.training.trainer import train
 NAME = "img_rnn"
 
 
-@pytest.fixture
-def data(tmp_path):
-    return archive.with_features(tmp_path / "store")
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return archive.with_features(tmp_path_factory.mktemp("store"))
+
+
+@pytest.fixture(scope="module")
+def first_run(data, tmp_path_factory):
+    """Of two epochs. It leaves the checkpoint of the first."""
+    return run(data, weight_decay=0, checkpoints=tmp_path_factory.mktemp("checkpoints"))
 
 
 def run(data, *changes, checkpoints=None, on_epoch=lambda history: None, name=NAME, **fit):
@@ -73,8 +79,11 @@ def test_training_goes_on_from_the_pretraining_epoch_with_the_best_recall(data, 
 @pytest.mark.parametrize(
     "changed", ["nothing", "a setting", "the seed", "a report", "the features", "the code"]
 )
-def test_only_the_same_run_takes_up_a_checkpoint(changed, data, tmp_path, monkeypatch):
-    run(data, weight_decay=0, checkpoints=tmp_path)
+def test_only_the_same_run_takes_up_a_checkpoint(changed, data, first_run, tmp_path, monkeypatch):
+    def stop(history):
+        raise InterruptedError(len(history))
+
+    first_run.checkpoint.copy_into(tmp_path)
     if changed == "a report":
         data = replace(data, training=[replace(data.training[0], words=[[4], [5], [6]]), *data.training[1:]])
     if changed == "the features":
@@ -83,15 +92,15 @@ def test_only_the_same_run_takes_up_a_checkpoint(changed, data, tmp_path, monkey
         data = replace(data, store=store)
     if changed == "the code":
         monkeypatch.setattr(trainer, "code_fingerprint", lambda module: "edited")
-    epochs = []
-    run(
-        data,
-        {"train": {"seed": int(changed == "the seed")}},
-        weight_decay=int(changed == "a setting"),
-        checkpoints=tmp_path,
-        on_epoch=lambda history: epochs.append(len(history)),
-    )
-    assert epochs == ([2] if changed == "nothing" else [1, 2])
+    seed = {"train": {"seed": int(changed == "the seed")}}
+    with pytest.raises(InterruptedError) as first_epoch:
+        run(data, seed, weight_decay=int(changed == "a setting"), checkpoints=tmp_path, on_epoch=stop)
+    assert first_epoch.value.args == (2 if changed == "nothing" else 1,)
+
+
+def test_another_seed_gives_other_weights(data, first_run):
+    other = run(data, {"train": {"seed": 1}}, weight_decay=0)
+    assert not any(map(torch.equal, other.model.parameters(), first_run.model.parameters(), strict=True))
 
 
 def test_a_run_that_is_told_to_stop_ends_as_a_failure(data):
