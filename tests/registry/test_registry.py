@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
@@ -106,14 +107,8 @@ def test_a_damaged_history_is_an_error_that_names_the_file(registry):
 
 
 def test_promotions_at_once_all_get_their_own_version_and_event(registry):
-    def promote(label):
-        crown(Registry(registry.root), label)
-
-    writers = [fork.Process(target=promote, args=(label,)) for label in range(4)]
-    for writer in writers:
-        writer.start()
-    for writer in writers:
-        writer.join()
+    with ThreadPoolExecutor(4) as writers:  # each opens the lock's file anew, as a process would
+        list(writers.map(lambda label: crown(Registry(registry.root), label), range(4)))
     assert sorted(event.version for event in registry.history.events()) == [1, 2, 3, 4]
     assert {(one.bundle / "weights.safetensors").read_text() for one in registry.versions()} == set("0123")
 
@@ -129,6 +124,7 @@ def promote_until_killed(root, step):
     crown(Registry(root), "b")
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork")  # the child needs none of the other threads' locks
 def test_a_kill_at_any_step_leaves_the_registry_whole(tmp_path):
     for step in count():
         (tmp_path / f"{step}" / "evidence").mkdir(parents=True)
