@@ -31,3 +31,4 @@ def test_the_list_tells_retired_versions_from_the_champion_and_the_refused(tmp_p
         ("grounded", "passed", ["champion"]),
         ("orthogonal", "refused", []),
     ]
+    assert json.loads(CliRunner().invoke(app, ["models", "grounded", "--json"]).stdout)["version"] == 2

@@ -5,7 +5,8 @@ import typer
 
 def command(
     version: Annotated[
-        str | None, typer.Argument(help="A version number. The default is the champion.")
+        str | None,
+        typer.Argument(help="A version, or a model's name for its newest. By default, the champion."),
     ] = None,
 ) -> None:
     """Make a version the one that is served."""

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from cxreport.registry.registry import Registry
+    from cxreport.registry.registry import Registry, Version
 
 
 def command(
@@ -18,7 +18,9 @@ def command(
     from cxreport.workspace import Workspace
 
     registry = Registry(Workspace.here().private("registry"))
-    if version:
+    if version and as_json:
+        _list_versions(registry, [registry.find(version)], as_json)
+    elif version:
         print((registry.find(version).bundle / CARD).read_text(encoding="utf-8"))
     elif history:
         for event in registry.history.events():
@@ -26,15 +28,15 @@ def command(
     elif not registry.versions():
         say("No model has been trained here. Run `cxreport run`.")
     else:
-        _list_versions(registry, as_json)
+        _list_versions(registry, registry.versions(), as_json)
 
 
-def _list_versions(registry: Registry, as_json: bool) -> None:
+def _list_versions(registry: Registry, versions: list[Version], as_json: bool) -> None:
     import json
 
     verdicts = registry.history.state().verdicts
     holders = {"champion": registry.champion(), "deployed": registry.deployed()}
-    for one in registry.versions():
+    for one in versions:
         if registry.retired(one):
             gate, reasons = "retired", ["It was trained on phantoms, and this workspace has had real data."]
         elif verdict := verdicts.get(one.number):
