@@ -44,7 +44,7 @@ class Audit:
             self._metrics.request_seconds.labels(route, status).observe(seconds)
             self._write(
                 client=scope["client"][0] if scope.get("client") else None,
-                method=scope["method"] if scope["method"] in HTTPMethod.__members__ else "other",
+                method=scope["method"] if scope["method"] in HTTPMethod else "other",
                 route=route,
                 status=status,
                 milliseconds=round(seconds * 1000),

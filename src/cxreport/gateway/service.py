@@ -53,8 +53,7 @@ def serve(workspace: Workspace, settings: ServeSettings, limits: Limits, log: Pr
             f'  curl -H "Authorization: Bearer {gateway.keys.ensure_one()}" -F image=@FILE '
             f"{shlex.quote(url + '/predictions/cxreport')}"
         )
-        with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
-            runner.run(_run(server, listener, companions))
+        asyncio.run(_run(server, listener, companions), loop_factory=server.config.get_loop_factory())
     say("Stopped.")
 
 

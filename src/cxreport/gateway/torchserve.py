@@ -140,8 +140,7 @@ def _java_command(folder: Path, log: Path) -> list[str]:
 
 
 def _environment(settings: ServeSettings, limits: Limits) -> dict[str, str]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(max(cores // settings.workers, 1), _MOST_THREADS)
+    threads = min(max((os.process_cpu_count() or 1) // settings.workers, 1), _MOST_THREADS)
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("TS_")}
     inherited.pop(KEY_VARIABLE, None)
     return {"OMP_NUM_THREADS": str(threads), **inherited, LIMITS_VARIABLE: limits.model_dump_json()}
