@@ -1,7 +1,6 @@
 """A PACS for tests, on loopback, and ways to look at what it gets."""
 
 import io
-import os
 import shutil
 import subprocess
 from contextlib import suppress
@@ -89,11 +88,6 @@ def a_draft(images=1, sentences=("There is a left pleural effusion.", "The heart
 
 def captures(draft, files):
     return heat_map_captures(draft, files, [read_radiograph(file, PANEL, Limits()) for file in files])
-
-
-def end_the_process(*_):
-    """Stands in for a decoder that crashes. Another process must be able to import it."""
-    os._exit(1)
 
 
 def sections(report):

@@ -8,8 +8,9 @@ from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import pytest
+from crash import end_the_process
 from dicom_files import dataset, jpeg_lossless, scene, wrapped
-from pacs import CAPTURE, SR, Pacs, a_draft, end_the_process, evidence, send, words
+from pacs import CAPTURE, SR, Pacs, a_draft, evidence, send, words
 from pydicom import uid
 from pynetdicom import AE, build_context
 from pynetdicom.sop_class import Verification
