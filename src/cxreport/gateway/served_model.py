@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import time
 import uuid
 from contextlib import suppress
 from typing import Any, Self
 
 import httpx
+import psutil
 
 from cxreport.errors import CxreportError
 from cxreport.gateway.job import ANSWER, BATCH_HEADER, SIGNALS_HEADER, Answer, Job
@@ -17,6 +19,7 @@ from cxreport.inference.draft import Draft
 from cxreport.registry.registry import Version
 
 _LOAD_SECONDS = 300
+_TRUST_SECONDS = 5
 
 
 class ServedModel:
@@ -28,6 +31,8 @@ class ServedModel:
         self._name = f"cxreport-{version.number}-{uuid.uuid4().hex[:8]}"
         self._archive = server.store / f"{self._name}.mar"
         self._waiting: set[asyncio.Timeout] = set()
+        self._ready_pids: list[int] = []
+        self._asked = 0.0
 
     @classmethod
     async def load(cls, server: TorchServe, version: Version, settings: ServeSettings) -> Self:
@@ -64,13 +69,20 @@ class ServedModel:
     async def check(self) -> bool:
         """Asks after the workers. With none left, the callers that TorchServe keeps waiting are let go."""
         try:
-            self.ready = any(worker["status"] == "READY" for worker in await self._workers())
+            workers = await self._workers()
         except httpx.HTTPError:
-            self.ready = False
+            workers = []
+        self._ready_pids = [worker["pid"] for worker in workers if worker["status"] == "READY"]
+        self.ready, self._asked = bool(self._ready_pids), time.monotonic()
         for patience in () if self.ready else self._waiting:
             if not patience.expired():
                 patience.reschedule(0)
         return self.ready
+
+    async def watch(self) -> bool:
+        """`check`, for a loop. Asking takes CPU time from the drafts, so it seldom does while all is well."""
+        trusted = self.ready and time.monotonic() < self._asked + _TRUST_SECONDS
+        return (trusted and all(map(psutil.pid_exists, self._ready_pids))) or await self.check()
 
     async def unload(self) -> None:
         """Lets the studies in hand finish first."""

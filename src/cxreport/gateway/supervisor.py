@@ -1,8 +1,10 @@
 """Keeps the deployed version served: through a deploy, a rollback, a dead worker or a dead JVM."""
 
 import asyncio
+import os
 import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from cxreport.console import say
@@ -67,7 +69,7 @@ class Supervisor:
         """Returns when TorchServe is beyond help. It replaces a dead worker by itself."""
         last_ready, was_ready = time.monotonic(), True
         while self.model and server.alive and time.monotonic() - last_ready < _LONGEST_OUTAGE_SECONDS:
-            ready = await self.model.check()
+            ready = await self.model.watch()
             if ready:
                 last_ready = time.monotonic()
             if ready != was_ready:
@@ -77,12 +79,15 @@ class Supervisor:
 
     async def _follow_registry(self, server: TorchServe) -> None:
         """Follows deployments alone. A new champion changes nothing until someone deploys it."""
+        # The history only grows, and is slow to read once it is long.
+        deployed_after = lru_cache(maxsize=1)(lambda files: self._registry.deployed())
         tried, retry_at = self.version, 0.0
         while True:
             await asyncio.sleep(_REGISTRY_POLL_SECONDS)
             wanted = tried
             try:
-                wanted = self._registry.deployed() or self.version
+                files = tuple(os.listdir(self._registry.history.folder))  # noqa: PTH208 (Paths cost more)
+                wanted = deployed_after(files) or self.version
                 if wanted == self.version:
                     self.deploy_failed = False
                 elif wanted != tried or time.monotonic() > retry_at:
