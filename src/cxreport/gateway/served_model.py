@@ -113,9 +113,9 @@ class ServedModel:
         while not self.ready:
             await asyncio.sleep(POLL_SECONDS)
             workers = await self._workers()
-            # TorchServe retries a failed load for minutes. The only sign of it is a new process.
+            # TorchServe retries a failed load for minutes. The only sign of it is a process that ends.
             seen |= {worker["pid"] for worker in workers if worker["pid"] > 0}
-            if len(seen) > count:
+            if not all(map(psutil.pid_exists, seen)):
                 raise ChildProcessError
             self.ready = sum(worker["status"] == "READY" for worker in workers) == count
 
