@@ -121,6 +121,8 @@ def listen(settings: ServeSettings) -> socket.socket:
 
 def _url(settings: ServeSettings) -> str:
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    if settings.certificate and settings.host in ("0.0.0.0", "::"):  # no certificate names those
+        host = socket.gethostname()
     return f"{'https' if settings.certificate else 'http'}://{host}:{settings.port}"
 
 
