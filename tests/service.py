@@ -15,6 +15,7 @@ import numpy as np
 import psutil
 import pydicom
 
+from cxreport import params
 from cxreport.gateway.torchserve import free_ports
 from cxreport.inference.bundle import Bundle, Lineage
 from cxreport.registry.history import Event
@@ -94,6 +95,11 @@ def serving_copy(trained, folder):
         shutil.copyfile(trained / name, folder / name)
     shutil.copytree(Workspace(trained).private("registry"), Workspace(folder).private("registry"))
     return folder
+
+
+def change_settings(folder, **serve):
+    file = folder / "params.yaml"
+    params.save(params.overlay(params.load(file), {"serve": serve}), file)
 
 
 def crown(workspace, version):

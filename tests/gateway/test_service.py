@@ -23,6 +23,7 @@ from service import (
     PREDICT,
     WORKER,
     add_hollow_champion,
+    change_settings,
     enlarged,
     running,
     serving,
@@ -30,7 +31,6 @@ from service import (
     wait_for,
 )
 
-from cxreport import params as tree
 from cxreport.data.phantoms.study import phantom_study
 from cxreport.data.site_key import SiteKey
 from cxreport.monitoring.log import PredictionLog
@@ -210,8 +210,7 @@ def test_it_speaks_tls_and_takes_its_children_with_it_even_when_killed(trained_w
     subprocess.run(
         ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True
     )
-    tls = {"serve": {"certificate": "cert.pem", "private_key": "key.pem"}}
-    tree.save(tree.overlay(tree.load(folder / "params.yaml"), tls), folder / "params.yaml")
+    change_settings(folder, certificate="cert.pem", private_key="key.pem")
     with serving(folder, verify=ssl.create_default_context(cafile=folder / "cert.pem")) as service:
         assert wait_for(service.health)["status"]
         with pytest.raises(httpx.TransportError):

@@ -1,4 +1,4 @@
-"""The real service and Debian's Orthanc, both on loopback."""
+"""The real service, with two workers, and Debian's Orthanc, both on loopback."""
 
 import io
 import json
@@ -10,7 +10,7 @@ import pydicom
 import pytest
 from dicom_files import saved
 from pacs import CAPTURE, SR, evidence, faults, program, sections, two_views, words
-from service import serving, serving_copy, wait_for
+from service import WORKER, change_settings, serving, serving_copy, wait_for
 
 from cxreport.gateway.torchserve import free_ports
 from cxreport.inference.draft import NOTICE
@@ -92,6 +92,7 @@ def test_every_acknowledged_study_gets_its_result_through_a_kill_and_an_outage(
         cut_off = orthanc.route(frontal)
         service.process.kill()
 
+    change_settings(folder, workers=2)
     with serving(folder, *options) as service:
         wait_for(lambda: service.health() and orthanc.answers("POST", "/modalities/node/echo"))
         orthanc.route(lateral)
@@ -102,6 +103,7 @@ def test_every_acknowledged_study_gets_its_result_through_a_kill_and_an_outage(
         wait_until_delivered(folder)
         orthanc.route(early, late)
         wait_until_delivered(folder)
+        assert len(service.children(WORKER)) == 2
         draft = service.draft(saved(early), saved(late)).json()
         over_http = service.draft(saved(frontal), headers={"Accept": "application/dicom"})
         fhir = service.draft(saved(frontal), headers={"Accept": "application/fhir+json"})
