@@ -45,6 +45,12 @@ def test_padding_and_neighbours_change_no_report_and_no_variant(model):
     assert model.variants(INPUTS, 2, 7) == [model.variants(alone(study), 2, 7)[0] for study in range(3)]
 
 
+def test_a_model_that_reads_the_indication_says_so(model):
+    silent = INPUTS._replace(indication=torch.full_like(INPUTS.indication, PAD))
+    given, without = (model.read(inputs, TARGETS).log_probabilities for inputs in (INPUTS, silent))
+    assert model.reads_indication != torch.equal(given, without)
+
+
 def test_variants_follow_their_seed(model):
     first, second, third = model.variants(alone(0), 3, seed=1)[0]
     assert first != second != third

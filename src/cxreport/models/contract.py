@@ -55,7 +55,7 @@ class ReportModel(nn.Module, ABC):
     `write`, `variants` and `read` expect evaluation mode.
     """
 
-    reads_indication: bool = False
+    reads_indication: bool = False  # if not, evaluation takes a draft to depend on the images alone
     pretraining_epochs: int = 0
 
     @abstractmethod
