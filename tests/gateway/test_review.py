@@ -152,6 +152,23 @@ def test_a_refusal_leaves_nothing_of_the_last_study_and_says_that_it_is_not_norm
     assert page.input_value("#report") == page.input_value("#indication") == ""
 
 
+def test_a_dropped_folder_is_a_study_and_one_with_no_image_is_refused(page, tmp_path):
+    def drop_the_folder():
+        data = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})
+
+    devtools = page.context.new_cdp_session(page)
+    (tmp_path / "DICOMDIR").touch()
+    (tmp_path / "frontal").write_bytes(FRONTAL)
+    drop_the_folder()
+    expect(page.locator("figure b")).to_have_text(["Frontal"])
+    (tmp_path / "frontal").unlink()
+    drop_the_folder()
+    expect(page.locator("#reason")).to_contain_text("holds no image")
+    assert page.locator("#draft:visible, figure").count() == 0
+
+
 def test_a_late_draft_never_shows_beside_the_next_study(page):
     held = []
     page.route(DRAFTS, lambda route: held.append(route), times=1)
@@ -197,6 +214,18 @@ def test_edits_are_not_lost_to_the_next_study_unasked_until_they_are_copied(page
     press(page, "Control+A", "Control+C")
     draft = drafted(page, FRONTAL)
     assert page.input_value("#report") == draft["report"]
+
+
+def test_undo_never_brings_back_the_last_patients_text(page):
+    page.get_by_label("Indication").fill("Cough")
+    drafted(page, FRONTAL)
+    press(page, "e", "Control+A", "Delete")
+    page.on("dialog", lambda dialog: dialog.accept())
+    draft = drafted(page, FRONTAL, LATERAL)
+    press(page, "e")
+    for key in ["Control+Z"] * 3 + ["Control+Shift+Z"] * 3:
+        press(page, key)
+        assert (page.input_value("#report"), page.input_value("#indication")) == (draft["report"], "")
 
 
 def test_a_wrong_key_is_turned_down_and_lock_forgets_the_right_one(locked):

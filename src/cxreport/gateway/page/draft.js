@@ -11,7 +11,7 @@ export function showDraft(draft, indication) {
   const { model, sentences, warnings, not_assessed: notAssessed } = draft;
   chosen = undefined;
   byId("model").textContent = `${model.name}, version ${model.version}`;
-  byId("notice").textContent = `${draft.notice} Draft ${draft.id}`;
+  byId("notice").textContent = `${draft.notice} Draft\u00a0${draft.id}`;
   byId("asked").hidden = !indication;
   byId("asked-text").textContent = indication;
   byId("warnings").replaceChildren(...warnings.map((warning) => element("li", {}, warning)));

@@ -1,6 +1,6 @@
 // The reader's own text: edit, copy and submit.
 
-import { byId, nameOf } from "./dom.js";
+import { byId, nameOf, startAfresh } from "./dom.js";
 import { feedback } from "./service.js";
 
 const report = byId("report"), submit = byId("submit");
@@ -9,7 +9,7 @@ let safeToLose = ""; // the text as it was last given or copied. Submit keeps no
 
 export function open(newDraft) {
   draft = newDraft;
-  report.value = safeToLose = draft?.report ?? "";
+  give(draft?.report ?? "");
   submit.disabled = false;
   tell("Submit only measures your edits. To file the report, copy it.");
 }
@@ -18,8 +18,13 @@ export const mayDiscard = () => report.value === safeToLose || confirm("Your edi
 
 export function replace(text) {
   if (!mayDiscard()) return;
-  report.value = safeToLose = text;
+  give(text);
   report.focus();
+}
+
+function give(text) {
+  startAfresh(report, text);
+  safeToLose = text;
 }
 
 function tell(message, kind = "") {

@@ -1,6 +1,6 @@
 // The page is in one of four states: empty, working, drafted or refused.
 
-import { byId } from "./dom.js";
+import { byId, startAfresh } from "./dom.js";
 import { showDraft, showRefusal } from "./draft.js";
 import { filesIn } from "./dropped.js";
 import * as editor from "./editor.js";
@@ -19,19 +19,20 @@ function enter(state, announcement) {
 
 /** The last study leaves the screen first, and its late answers are dropped: they must not pass for this one's. */
 async function read(files) {
-  if (!files.length || !editor.mayDiscard()) return;
-  if (files !== study.files && !newlyTyped) indication.value = ""; // it was the last patient's
+  if (!editor.mayDiscard()) return;
+  // Unless it was typed since, the indication was the last patient's.
+  if (files !== study.files) startAfresh(indication, newlyTyped ? indication.value : "");
   newlyTyped = false;
   study.requests.abort();
   study = { files, requests: new AbortController() };
   const { signal } = study.requests, asked = indication.value.trim();
-  const excess = pastTheLimits(files);
+  const unsendable = refusalOf(files);
   enter("working", "Drafting.");
   byId("redraft").disabled = false;
   editor.open();
-  viewer.open(excess ? [] : files, signal);
+  viewer.open(unsendable ? [] : files, signal);
   try {
-    if (excess) throw excess;
+    if (unsendable) throw unsendable;
     const draft = await service.draft(files, asked, signal);
     if (signal.aborted) return;
     showDraft(draft, asked);
@@ -46,8 +47,11 @@ async function read(files) {
   }
 }
 
-function pastTheLimits(files) {
+function refusalOf(files) {
   const { images_per_study: images, request_megabytes: megabytes } = limits;
+  if (!files.length) {
+    return new service.Refusal("no_image", "The folder holds no image, or cannot be read. Choose the study's files.");
+  }
   if (files.length > images) {
     return new service.Refusal("too_many_images", `A study may have ${images} images. Open one study at a time.`);
   }
@@ -91,9 +95,11 @@ const limits = await service.unlock();
 
 addEventListener("keydown", pressShortcut);
 indication.addEventListener("input", () => (newlyTyped = true));
-addEventListener("drop", async (event) => read(await filesIn(event.dataTransfer, limits.images_per_study)));
+addEventListener("drop", async ({ dataTransfer }) => {
+  if (dataTransfer.types.includes("Files")) read(await filesIn(dataTransfer, limits.images_per_study).catch(() => []));
+});
 picker.addEventListener("change", () => {
-  read([...picker.files]);
+  if (picker.files.length) read([...picker.files]);
   picker.value = "";
 });
 for (const id of ["open", "choose"]) byId(id).addEventListener("click", () => picker.click());
