@@ -136,13 +136,14 @@ def _key(name: str) -> str:
 def _find_header(rows: Iterator[Row], columns: Columns) -> Header:
     """The first row that names most of our columns. A title may stand above it."""
     best = Header(0, [], {})
+    accepted = {column: [_key(name) for name in names] for column, names in columns.items()}
     with suppress(CxreportError):  # under the wrong separator, sound quoting looks broken
         for line, cells in islice(rows, _HEADER_WITHIN):
             keys = [_key(cell) for cell in cells]
             places = {
                 column: found[0]
-                for column, names in columns.items()
-                if (found := [keys.index(key) for key in map(_key, names) if key in keys])
+                for column, names in accepted.items()
+                if (found := [keys.index(name) for name in names if name in keys])
             }
             if len(places) > len(best.places):
                 best = Header(line, cells, places)
