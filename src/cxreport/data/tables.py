@@ -151,14 +151,19 @@ def _find_header(rows: Iterator[Row], columns: Columns) -> Header:
 
 
 def _check_header(path: Path, header: Header, columns: Columns, required: list[str]) -> None:
-    missing = [column for column in required if column not in header.places]
-    if missing or not header.places:
+    if missing := [column for column in required if column not in header.places]:
         wanted = "; ".join(
-            f"{column} (headed {' or '.join(columns[column])})" for column in missing or columns
+            column if [column] == columns[column] else f"{column} (headed {' or '.join(columns[column])})"
+            for column in missing
         )
         raise CxreportError(
             f"{path.name} has no column for {wanted}. Name the columns within its first {_HEADER_WITHIN} "
             "rows, and save it as CSV or xlsx."
+        )
+    if not header.places:  # only a hospital's table requires no column
+        raise CxreportError(
+            f"{path.name} has none of the usual column names in its first {_HEADER_WITHIN} rows. Give its "
+            "own, as in --set 'data.columns.accession=Order Ref' --set 'data.columns.report=Body'."
         )
     keys = [_key(cell) for cell in header.cells]
     for column, place in header.places.items():

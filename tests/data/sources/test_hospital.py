@@ -126,6 +126,12 @@ def test_columns_of_sections_lose_their_headers_signatures_and_addenda(tmp_path,
     assert (study.findings, study.impression) == ("Clear lungs.", "Normal.")
 
 
+def test_a_table_with_no_known_column_is_told_how_to_name_them(tmp_path):
+    write_table(tmp_path / "export/reports.csv", ["Order Ref", "Body"], [("000001", REPORT)])
+    with pytest.raises(CxreportError, match=r"^The report table has none of the usual .{,99}data\.columns"):
+        run_ingest(tmp_path / "out", tmp_path / "export")
+
+
 def test_a_gzipped_table_is_read(tmp_path):
     add_exam(tmp_path / "export", 1)
     pd.DataFrame([{"Accession": "000001", "Report": REPORT}]).to_csv(tmp_path / "export/reports.csv.gz")
