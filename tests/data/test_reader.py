@@ -6,6 +6,7 @@ from exports import REPORT, add_exam, run_ingest, write_hospital, write_table
 from cxreport.data import decoding, reader
 from cxreport.data.store import image_store
 from cxreport.data.workers import Workers
+from cxreport.settings import Limits
 
 
 @pytest.fixture
@@ -46,6 +47,13 @@ def test_images_are_decoded_again_only_by_new_image_code(tmp_path, monkeypatch, 
     )
     run_ingest(tmp_path / "out", export)
     assert decoded == expected
+
+
+def test_default_limits_that_are_spelt_out_decode_nothing_again(tmp_path, decoded):
+    export = write_hospital(tmp_path / "export", 1)
+    run_ingest(tmp_path / "out", export)
+    run_ingest(tmp_path / "out", export, limits=Limits(**Limits().model_dump()))
+    assert decoded == ["ST1"]
 
 
 def test_a_lost_shard_is_rebuilt(tmp_path):

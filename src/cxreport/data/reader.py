@@ -47,8 +47,9 @@ class Reader:
         self._unstored: dict[str, Picture] = {}
         folder = private / CACHE_FOLDER
         code = _code(decoding, read, views)
-        pixels = f"{code} {recipe} {limits.request_megabytes} {limits.image_megapixels}"
-        text = f"{_code(reading, scrub, sections)} {limits}"
+        # A default limit is written 256, and the same one from a file 256.0.
+        pixels = f"{code} {recipe} {float(limits.request_megabytes)} {float(limits.image_megapixels)}"
+        text = f"{_code(reading, scrub, sections)} {limits.report_characters} {limits.indication_characters}"
         self._headers = Cache[Tags | Failure](folder, "headers", code, key)
         self._images = Cache[Decoded | Failure](folder, "images", pixels, key)
         self._studies = Cache[Reading](folder, "studies", f"{pixels} {text}", key)
