@@ -37,7 +37,16 @@ def test_the_view_code_serves_where_the_position_is_blank_and_cancels_one_that_i
 
 @pytest.mark.parametrize(
     ("age", "years"),
-    [("064Y", 64), ("62", 62), ("018M", 1.5), ("026W", 0.5), ("000D", 0), ("000Y", None), ("old", None)],
+    [
+        ("064Y", 64),
+        ("62", 62),
+        ("018M", 1.5),
+        ("026W", 0.5),
+        ("000D", 0),
+        ("000Y", None),
+        ("999Y", None),
+        ("old", None),
+    ],
 )
 def test_age_is_in_years_whatever_its_unit(age, years):
     assert tags(PatientAge=age).age == pytest.approx(years, abs=0.01)

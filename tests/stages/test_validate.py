@@ -21,7 +21,6 @@ def sound_tables():
             "split": ["train"] * 8 + ["validation"] * 2 + ["test"] * 2,
             "findings": [f"The nodule measures {number} mm." for number in range(12)],
             "impression": "",
-            "age": None,
             "views": [["frontal"]] * 12,
         }
     )
@@ -93,12 +92,11 @@ def test_each_fault_fails_its_own_check(tmp_path):
     studies, images = sound_tables()
     studies.loc[10:, "split"] = CANARY
     studies.loc[1, "study"] = "s0"
-    studies = studies.assign(findings="FINAL", age=150.0, views=[["lateral"]] * 12)
+    studies = studies.assign(findings="FINAL", views=[["lateral"]] * 12)
     assert list(failures(tmp_path, studies, images.assign(view=CANARY, rows=32, mean=3.0, std=1.0))) == [
         "No study is listed twice",
         "Every split is train, validation or test",
         "At least 50% of studies have a frontal view",
-        "At least 95% of known ages lie between 0 and 120",
         "The test split has at least 2 studies",
         "Every view is frontal or lateral",
         "At least 95% of images measure 64 pixels or more each way",

@@ -13,4 +13,4 @@ class ValidationSettings(Settings):
     min_image_side: PositiveInt = 64
     """In pixels, before resizing."""
     max_odd_share: float = Field(0.05, ge=0, lt=1)
-    """The share of images that may be tiny or nearly blank, and of ages that may be impossible."""
+    """The share of images that may be tiny or nearly blank."""

@@ -46,8 +46,7 @@ def suites(
 def _manifest(studies: pd.DataFrame, settings: ValidationSettings) -> Suite:
     table = studies[["study", "patient", "split"]].astype(object)
     table = table.mask(table == "").assign(
-        age=studies["age"].astype(float),
-        frontal=[views is not None and "frontal" in views for views in studies["views"]],
+        frontal=[views is not None and "frontal" in views for views in studies["views"]]
     )
     checks = [
         Check("There are studies", _SEE_REJECTED, gxe.ExpectTableRowCountToBeBetween(min_value=1)),
@@ -65,14 +64,6 @@ def _manifest(studies: pd.DataFrame, settings: ValidationSettings) -> Suite:
                 column="frontal", value_set=[True], mostly=settings.min_usable_share
             ),
         ),
-        _mostly(
-            "known ages lie between 0 and 120",
-            "Check the export's birth dates, or raise validation.max_odd_share.",
-            settings,
-            column="age",
-            min_value=0,
-            max_value=120,
-        ),
     ]
     return Suite("Manifest", "studies", table, checks)
 
@@ -89,7 +80,8 @@ def _splits(
     checks = [
         Check(
             f"The {split} split has at least {settings.min_studies:,} studies",
-            "Add data, or check data.split_file, data.validation_share and data.test_share.",
+            "Add data, check that patients do not all share one id, or check data.split_file, "
+            "data.validation_share and data.test_share.",
             gxe.ExpectColumnSumToBeBetween(column=split, min_value=settings.min_studies),
         )
         for split in splits
