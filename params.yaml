@@ -47,7 +47,7 @@ validation:
   min_usable_share: 0.5
   # In pixels, before resizing.
   min_image_side: 64
-  # The share of images that may be tiny or nearly blank, and of ages that may be impossible.
+  # The share of images that may be tiny or nearly blank.
   max_odd_share: 0.05
 text:
   # What is learnt and scored: findings and impression (both), or findings.
