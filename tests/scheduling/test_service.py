@@ -13,7 +13,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
-import programs
 import psutil
 import pytest
 from programs import cxreport
@@ -47,6 +46,10 @@ class Site:
     api: httpx.Client
     output: Path
     health_port: int
+
+    @property
+    def login(self):
+        return (self.workspace.private("prefect") / "login").read_text().strip()
 
     def ask(self, method, path, body=None):
         """A 503 means that SQLite was busy. Prefect's own client tries again too."""
@@ -92,6 +95,14 @@ class Site:
     def set_pool(self, **changes):
         self.ask("PATCH", "/work_pools/cxreport", changes)
 
+    def step(self, call):
+        """What one step of the start says. Importing Prefect here would take over this process's logging."""
+        command = [sys.executable, "-c", f"from cxreport.scheduling.deployments import *; {call}"]
+        environment = os.environ | {"PREFECT_HOME": str(self.workspace.private("prefect"))}
+        return subprocess.run(
+            command, cwd=self.workspace.root, env=environment, capture_output=True, text=True
+        ).stderr
+
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
@@ -133,7 +144,7 @@ def site(trained_workspace, tmp_path_factory):
     try:
         site.set({"candidates": ["grounded"], "data": {"path": [str(site.export)]}})
         site.wait_for(lambda: "Ready" in output.read_text())
-        api.auth = tuple((workspace.private("prefect") / "login").read_text().strip().split(":"))
+        api.auth = tuple(site.login.split(":"))
         yield site
     finally:
         process.terminate()
@@ -263,25 +274,28 @@ def test_the_health_checks_of_the_images_pass_and_fail(site):
 
 
 def test_a_second_workspace_cannot_take_over_the_deployments_of_a_shared_server(site, new_workspace):
-    login = (site.workspace.private("prefect") / "login").read_text().strip()
-    shared = {"PREFECT_API_URL": str(site.api.base_url), "PREFECT_API_AUTH_STRING": login}
+    shared = {"PREFECT_API_URL": str(site.api.base_url), "PREFECT_API_AUTH_STRING": site.login}
     shared |= {"PREFECT_HOME": str(new_workspace / "prefect")}
     result = cxreport("schedule", cwd=new_workspace, env=os.environ | shared, check=False)
     assert result.returncode == 1
     assert f"belongs to the workspace {site.workspace.root}" in result.stderr
 
 
-def test_a_deployment_that_was_taken_out_of_the_file_stops_and_another_workspaces_stays(site):
+def test_a_deployment_or_schedule_that_left_the_file_stops_and_another_workspaces_stays(site):
     weekly = site.ask("GET", f"/deployments/{site.deployment('weekly')}")
+    yearly = {"schedule": {"cron": "0 0 1 1 *"}}
+    alike = {"flow_id": weekly["flow_id"], "schedules": [yearly]}
     for name, folder in [("dropped", site.workspace.root), ("elsewhere", "/another/workspace")]:
-        site.post(
-            "/deployments/", name=name, flow_id=weekly["flow_id"], job_variables={"working_dir": str(folder)}
-        )
-    script = "from cxreport.scheduling.deployments import *; deploy(Workspace.here(), own_server=False)"
-    home = {"PREFECT_HOME": str(site.workspace.private("prefect"))}
-    programs.run("python", "-c", script, cwd=site.workspace.root, env=os.environ | home)
-    left = {each["name"] for each in site.post("/deployments/filter")}
-    assert left == {"nightly", "weekly", "hourly", "on-gpu", "elsewhere"}
+        site.post("/deployments/", name=name, job_variables={"working_dir": str(folder)}, **alike)
+    site.ask("POST", f"/deployments/{weekly['id']}/schedules", [yearly])
+    assert "Deleted the deployment 'dropped'" in site.step("prepare_server(Workspace.here(), False)")
+    left = {each["name"]: len(each["schedules"]) for each in site.post("/deployments/filter")}
+    assert left == {"nightly": 0, "weekly": 0, "hourly": 1, "on-gpu": 0, "elsewhere": 1}
+
+
+def test_on_drift_must_name_a_deployment(site):
+    site.ask("PATCH", f"/deployments/{site.deployment('hourly')}", {"parameters": {"on_drift": "weekly"}})
+    assert "on_drift in prefect.yaml is 'weekly'" in site.step("check_on_drift(Workspace.here())")
 
 
 def test_a_taken_port_is_refused_rather_than_trusted(new_workspace):

@@ -1,15 +1,14 @@
 """Puts the workspace's prefect.yaml on a Prefect server."""
 
 import subprocess
-from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 from prefect import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.filters import FlowFilter
-from prefect.exceptions import ObjectAlreadyExists
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.workers.process import ProcessWorker
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
@@ -20,11 +19,21 @@ from cxreport.scheduling.child import PREFECT
 from cxreport.workspace import Workspace
 
 
-def pools(workspace: Workspace) -> dict[str, str]:
-    """Each deployment's name, with its work pool."""
+class Deployment(NamedTuple):
+    pool: str
+    scheduled: bool
+
+
+def read(workspace: Workspace) -> dict[str, Deployment]:
+    """Those of prefect.yaml, by name."""
     try:
         described = YAML(typ="safe").load((workspace.root / "prefect.yaml").read_bytes())
-        return {each["name"]: each["work_pool"]["name"] for each in described["deployments"]}
+        return {
+            each["name"]: Deployment(
+                each["work_pool"]["name"], bool(each.get("schedules") or each.get("schedule"))
+            )
+            for each in described["deployments"]
+        }
     except YAMLError as error:
         raise CxreportError(f"prefect.yaml is not valid YAML. Mend it here: {error}") from error
     except (KeyError, TypeError) as error:
@@ -33,12 +42,13 @@ def pools(workspace: Workspace) -> dict[str, str]:
         ) from error
 
 
-def deploy(workspace: Workspace, own_server: bool) -> None:
-    wanted = pools(workspace)
+def prepare_server(workspace: Workspace, own_server: bool) -> None:
+    """Makes the work pools, and deletes what has been taken out of the file, which Prefect would keep."""
+    wanted = read(workspace)
     with get_client(sync_client=True) as client:
         try:
             _make_way(client, workspace, wanted, own_server)
-            for pool in set(wanted.values()):
+            for pool in {each.pool for each in wanted.values()}:
                 _create_pool(client, pool)
         except httpx.HTTPError as error:
             cause = str(error).partition("\n")[0]
@@ -46,6 +56,9 @@ def deploy(workspace: Workspace, own_server: bool) -> None:
                 f"The Prefect server cannot be used: {cause}. Check its address and PREFECT_API_AUTH_STRING, "
                 "or unset PREFECT_API_URL to start a local one."
             ) from error
+
+
+def deploy() -> None:
     done = subprocess.run(
         [*PREFECT, "deploy", "--all"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
@@ -54,19 +67,37 @@ def deploy(workspace: Workspace, own_server: bool) -> None:
         raise CxreportError(f"Prefect cannot deploy prefect.yaml. Mend what it says:\n{done.stdout[-2000:]}")
 
 
-def _make_way(client: Any, workspace: Workspace, names: Collection[str], own_server: bool) -> None:
-    """Prefect would replace another workspace's deployment of the same name, and keep a dropped one."""
+def check_on_drift(workspace: Workspace) -> None:
+    """An alert opens once, so a wrong name would show only as the one retraining was lost."""
+    with get_client(sync_client=True) as client:
+        for found in client.read_deployments(flow_filter=FlowFilter(name={"any_": ["cxreport-monitor"]})):
+            name = found.parameters.get("on_drift")
+            if name and found.job_variables.get("working_dir") == str(workspace.root):
+                try:
+                    client.read_deployment_by_name(name)
+                except (ObjectNotFound, ValueError) as error:
+                    raise CxreportError(
+                        f"on_drift in prefect.yaml is '{name}', and the server has no such deployment. "
+                        "Name one as FLOW/NAME, such as cxreport-retrain/weekly."
+                    ) from error
+
+
+def _make_way(client: Any, workspace: Workspace, wanted: dict[str, Deployment], own_server: bool) -> None:
+    """Prefect would replace another workspace's deployment of the same name without a word."""
     for found in client.read_deployments(flow_filter=FlowFilter(name={"like_": "cxreport-"})):
         folder = found.job_variables.get("working_dir")
         ours = own_server or folder == str(workspace.root)  # its own server moves with a workspace
-        if found.name in names and not ours:
+        if found.name in wanted and not ours:
             raise CxreportError(
                 f"The server's deployment '{found.name}' belongs to the workspace {folder}. Give those in "
                 "prefect.yaml other names, or delete that one with `prefect deployment delete`."
             )
-        if ours and found.name not in names:
+        if ours and found.name not in wanted:
             client.delete_deployment(found.id)
             say(f"Deleted the deployment '{found.name}', which prefect.yaml does not name.")
+        elif ours and not wanted[found.name].scheduled:
+            for schedule in found.schedules:
+                client.delete_deployment_schedule(found.id, schedule.id)
 
 
 def _create_pool(client: Any, name: str) -> None:

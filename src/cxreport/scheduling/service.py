@@ -35,12 +35,14 @@ def schedule(workspace: Workspace, server: str | None, port: int, pool: str) -> 
         children = [] if server else [_local_server(stack, workspace, port)]
         from cxreport.scheduling import deployments
 
-        pools = deployments.pools(workspace)
+        pools = {name: each.pool for name, each in deployments.read(workspace).items()}
         if pool not in pools.values():
             raise CxreportError(
                 f"No deployment in prefect.yaml uses the pool '{pool}'. Name one with --pool."
             )
-        deployments.deploy(workspace, own_server=not server)
+        deployments.prepare_server(workspace, own_server=not server)
+        deployments.deploy()
+        deployments.check_on_drift(workspace)
         options = ["--pool", pool, "--limit", str(_RUNS_AT_ONCE), "--install-policy", "never"]
         if "PREFECT_WORKER_WEBSERVER_PORT" in os.environ:
             options.append("--with-healthcheck")
