@@ -62,6 +62,17 @@ def test_a_doubtful_finding_is_hedged_and_takes_the_decided_side():
     )
 
 
+def test_an_impression_leads_with_what_is_not_in_doubt():
+    decisions = {
+        "Cardiomegaly": Decision(True, 0.3),
+        "Atelectasis": Decision(True, 0.4),
+        "Pleural Effusion": Decision(True, 0.9),
+    }
+    assert served("", "Possible cardiomegaly. Possible atelectasis. Effusion.", decisions).endswith(
+        "IMPRESSION: Effusion. Possible cardiomegaly. Possible atelectasis."
+    )
+
+
 @pytest.mark.parametrize(
     "sentence", ["There is a left effusion.", "A large effusion is seen.", "Stable effusion."]
 )

@@ -109,10 +109,17 @@ class _SectionWriter:
                 sentences.append(kept[index])
             else:
                 sentences += self._assert(claim.finding for claim in its.asserted)
-        sentences = self._assert(ABNORMAL) + sentences
+        # What is not in doubt leads, as in a radiologist's impression.
+        sentences = sorted(self._assert(ABNORMAL) + sentences, key=self._surely_abnormal, reverse=True)
         if abnormal or any(claims[index].all_clear for index in kept):
             return sentences
         return sentences + self._assert(OTHER_FINDINGS) + self._sum_up()
+
+    def _surely_abnormal(self, sentence: CheckedSentence) -> bool:
+        return any(
+            asserted and finding in ABNORMAL and not self._decisions[finding].doubtful
+            for finding, asserted in sentence.claims
+        )
 
     def _sum_up(self) -> list[CheckedSentence]:
         """An impression is often read alone, so it names what it denies and says that this is not all."""
