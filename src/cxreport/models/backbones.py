@@ -21,10 +21,11 @@ def backbone(settings: EncoderSettings) -> tuple[Any, str, dict[str, Any]]:
     """The network without its classifier, then the architecture and the arguments that rebuild it."""
     name = settings.name
     arguments: dict[str, Any] = {}
-    if _known(name) and not settings.pretrained:
+    known = name in timm.list_models(include_tags=True) or name in timm.list_models()
+    if known and not settings.pretrained:
         source = architecture = name
     else:
-        folder = _downloaded(name) if _known(name) else Path(name).expanduser()
+        folder = _downloaded(name) if known else Path(name).expanduser()
         config = _config(folder)
         source, architecture = f"local-dir:{folder}", config["architecture"]
         arguments = config.get("model_args") or {}
@@ -48,10 +49,6 @@ def backbone(settings: EncoderSettings) -> tuple[Any, str, dict[str, Any]]:
                 f"architecture, and that it takes images of encoder.size. timm said: {str(error)[:200]}"
             ) from error
     return network, architecture, headless
-
-
-def _known(name: str) -> bool:
-    return name in timm.list_models(include_tags=True) or name in timm.list_models()
 
 
 def _config(folder: Path) -> dict[str, Any]:
