@@ -59,6 +59,7 @@ def test_the_demo_shows_its_shift_in_chromium_with_no_outside_request_and_cannot
             assert httpx.delete(project).status_code == 403
         finally:
             process.terminate()
+        assert "Traceback" not in process.stderr.read()
     assert (process.returncode, list(tmp_path.glob("cxreport-demo-*"))) == (0, [])
 
 

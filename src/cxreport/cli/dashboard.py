@@ -45,4 +45,4 @@ def command(
             check = Monitor.of(workspace, settings).check(settings.window)
             publish(workspace, check, settings)
             say(f"{check.verdict.status}: {check.verdict.message}")
-        Dashboard(workspace.private("dashboard")).serve(listener)
+        Dashboard(workspace.private("dashboard")).serve(listener, live=not demo)

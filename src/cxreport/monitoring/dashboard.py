@@ -49,9 +49,11 @@ class Dashboard:
         for old in sorted(self._snapshots.iterdir())[:-_MOST_SNAPSHOTS]:
             old.unlink(missing_ok=True)
 
-    def serve(self, listener: socket.socket) -> None:
+    def serve(self, listener: socket.socket, live: bool) -> None:
         """Until it is interrupted. Nobody is told the secret that writing needs, so it is read-only."""
-        app = create_app(get_config(workspace=str(self._folder), secret=secrets.token_hex()))
+        config = get_config(workspace=str(self._folder), secret=secrets.token_hex())
+        config.storage.autorefresh = live  # its watcher never stops, and fails when the folder is deleted
+        app = create_app(config)
         host, port, *_ = listener.getsockname()
         host = f"[{host}]" if ":" in host else host
         say(f"The dashboard is at http://{host}:{port}/projects/{PROJECT}. Stop it with Ctrl-C.")
