@@ -10,7 +10,7 @@ def run(program, *arguments, cwd=None, check=True, **options):
     result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
     if check:
         assert result.returncode == 0, result.stdout + result.stderr
-    assert "Traceback" not in result.stderr, result.stderr
+    assert "Traceback" not in result.stderr and "leaked" not in result.stderr, result.stderr
     return result
 
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 import sys
 
 import typer
@@ -47,10 +48,9 @@ for name in COMMANDS:
 
 
 def main() -> None:
-    # Importing torch makes a million objects that live to the end. Left alone, the collector walks
-    # them again and again, and once more on the way out.
+    # Importing torch makes a million objects that live to the end, which the collector would walk often.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     try:
         app(prog_name="cxreport")
     except (CxreportError, OSError) as error:
@@ -58,3 +58,10 @@ def main() -> None:
     except ModuleNotFoundError as error:
         extra = COMMANDS.get(sys.argv[1]) or "all"
         sys.exit(f"Error: This command needs '{error.name}'. Install cxreport with its extra [{extra}].")
+
+
+def _skip_the_last_collection() -> None:
+    """It takes a second or more. Triton would then list what is left as leaks, after all else is said."""
+    gc.freeze()
+    sys.stdout.flush()  # while a failure to do so can still be told
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
