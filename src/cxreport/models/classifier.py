@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
-from scipy.special import expit, logit, softmax
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
@@ -95,18 +94,24 @@ class Calibration:
         if not competent[: len(ABNORMAL)].any():
             return Assessment(decisions, None)
         slope, intercept = self.abnormal[case]
-        abnormal = expit(slope * odds_of_any(chances) + intercept).clip(1 - _SUREST, _SUREST)
+        abnormal = _chance(slope * odds_of_any(chances) + intercept)
         likeliest = chances[: len(ABNORMAL)].max()
         return Assessment(decisions, round(float(max(abnormal, likeliest)), 3))
 
     def _side(self, finding: int, left_and_right: np.ndarray) -> Side | None:
-        chances = softmax(left_and_right @ self.side_slopes[finding] + self.side_intercepts[finding])
+        log_odds = left_and_right @ self.side_slopes[finding] + self.side_intercepts[finding]
+        chances = torch.tensor(log_odds).softmax(0).numpy()
         return SIDES[chances.argmax()] if chances.max() >= _SURE_OF_SIDE else None
 
 
 def probabilities(scores: np.ndarray, slopes: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
     """[..., view, F] -> [..., F]."""
-    return expit((scores * slopes).sum(-2) + intercepts).clip(1 - _SUREST, _SUREST)
+    return _chance((scores * slopes).sum(-2) + intercepts)
+
+
+def _chance(log_odds: np.ndarray) -> np.ndarray:
+    """The logistic function. Importing SciPy's would be an eighth of a cold `cxreport predict`."""
+    return np.exp(-np.logaddexp(0, -log_odds)).clip(1 - _SUREST, _SUREST)
 
 
 def present(chances: np.ndarray, first: float, further: float, other: float) -> np.ndarray:
@@ -118,7 +123,8 @@ def present(chances: np.ndarray, first: float, further: float, other: float) -> 
 
 def odds_of_any(chances: np.ndarray) -> np.ndarray:
     """The log odds of any of the 13, were they independent."""
-    return logit((1 - np.prod(1 - chances[..., : len(ABNORMAL)], axis=-1)).clip(1e-4, 1 - 1e-4))
+    chance = (1 - np.prod(1 - chances[..., : len(ABNORMAL)], axis=-1)).clip(1e-4, 1 - 1e-4)
+    return np.log(chance / (1 - chance))
 
 
 @dataclass(frozen=True, eq=False)
