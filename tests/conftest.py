@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -7,8 +8,15 @@ from filelock import FileLock
 from hypothesis import settings
 from programs import cxreport
 
+gc.set_threshold(100_000)  # as the command line does
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """While one process trains the shared workspace, the other gets the files that do not wait for it."""
+    waiting = [item.path for item in items if "trained_workspace" in item.fixturenames]
+    items.sort(key=lambda item: 1 if item.path not in waiting else 0 if item.path == waiting[0] else 2)
 
 
 @pytest.fixture(scope="session")
