@@ -144,3 +144,12 @@ def test_the_benchmarks_references_come_through_unchanged(real_data):
 
 def test_what_was_reported_to_be_so_is_no_notification():
     assert scrub("Previously reported to be 5 mm.") == "Previously reported to be 5 mm."
+
+
+def test_a_signers_name_goes_even_if_it_is_made_of_ordinary_words():
+    assert scrub("NO EFFUSION REPORT WAS SIGNED BY MARK SMALL") == "NO EFFUSION REPORT WAS"
+
+
+@pytest.mark.parametrize("text", ["Cardiothoracic ratio 12/29.", "The CTR is 12/29."])
+def test_a_cardiothoracic_ratio_is_no_date(text):
+    assert scrub(text) == text

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cxreport.text.sections import Report, parse_report
+from cxreport.text.sections import Report, parse_report, parse_sections
 
 F, I, H = "The heart is large. A 1.5 cm nodule is seen.", "Cardiomegaly.", "Cough."  # noqa: E741
 RULE = "_" * 60
@@ -181,3 +181,34 @@ def test_untitled_findings_below_the_history_do_not_reach_the_model_as_its_indic
 @pytest.mark.parametrize("more", ["No heart or lung disease.", "There is a known effusion and a mass."])
 def test_a_second_line_of_history_is_no_finding(more):
     assert parse_report(f"HISTORY: {H}\n{more}\nIMPRESSION: {I}") == Report("", I, f"{H} {more}")
+
+
+@pytest.mark.parametrize(
+    ("cell", "kept"),
+    [
+        ("Critical finding: tension pneumothorax.", "Critical finding: tension pneumothorax."),
+        ("Lungs clear.\n-----------\nLarge left effusion.", "Lungs clear. Large left effusion."),
+        ("Lungs clear.\n-----------\nMercy West Radiology.", "Lungs clear."),
+        ("<div>There is no</div><div>pneumothorax.</div>", "There is no pneumothorax."),
+        ("<style>p {margin: 0}</style><p>Small effusion.<o:p></o:p></p>", "Small effusion."),
+        (r"Mass\nodule on the left.", r"Mass\nodule on the left."),
+    ],
+)
+def test_a_cell_keeps_its_findings_and_nothing_else(cell, kept):
+    assert parse_sections(cell, cell) == Report(kept, kept)
+
+
+@pytest.mark.parametrize("before", ["TECHNIQUE: AP.", "COMPARISON: None."])
+def test_what_this_film_showed_is_a_finding(before):
+    findings = "The radiograph showed a large right pneumothorax. There is no effusion."
+    assert parse_report(f"{before}\n{findings}").findings == findings
+
+
+def test_a_numbered_name_below_a_signature_does_not_continue_the_impression():
+    report = "IMPRESSION:\n1. No acute disease.\nElectronically signed by Al Poe\n2. Jane Roe, resident"
+    assert parse_report(report).impression == "1. No acute disease."
+
+
+def test_a_table_of_identity_in_html_is_left_out():
+    report = "<table><tr><td>Patient:</td><td>Jane Roe</td></tr></table><p>The heart is large.</p>"
+    assert parse_report(report) == Report("The heart is large.")

@@ -43,10 +43,16 @@ _MAIN_HEADER_IN_LINE = re.compile(
     r"|(?<=[a-z] )(?<!and )(?<![Cc]linical )(?=(?:Findings|Impression):)"
 )
 # As HL7, a database dump and HTML spell it.
-_WRITTEN_LINE_END = re.compile(r"\\\.br\\|(?:\\r)?\\n|(?i:</?(?:br|p|div|li|h\d)(?: [^<>]{0,200}+|/)?>)")
-_HTML_STYLE = re.compile(
-    r"</?(?:html|body|ol|ul|b|i|u|em|strong|span|font)(?: [^<>]{0,200}+)?>", re.IGNORECASE
+_WRITTEN_LINE_END = re.compile(
+    r"\\\.br\\|(?:\\r)?\\n(?!odul|ormal)"  # but "mass\nodule" has a backslash for "or"
+    r"|(?i:(?:</div>\s{0,80}+(?=<div))?</?(?:br|p|div|li|tr|h\d)(?: [^<>]{0,200}+|/)?>)"
 )
+_HTML_STYLE = re.compile(
+    r"<style\b[^<]*+</style>"
+    r"|</?(?:html|head|body|table|thead|tbody|ol|ul|b|i|u|em|strong|span|font|o:p)(?: [^<>]{0,200}+)?>",
+    re.IGNORECASE,
+)
+_HTML_CELL = re.compile(r"</?t[dh](?: [^<>]{0,200}+)?>", re.IGNORECASE)
 _HTML_ENTITY = re.compile(r"&#?\w{2,8};")  # html.unescape alone would take "PA&LAT&notes" for one too
 
 
@@ -66,7 +72,7 @@ def blocks(report: str) -> Iterator[tuple[str, str]]:
 
 
 def _plain_lines(report: str) -> list[str]:
-    text = _HTML_STYLE.sub("", _WRITTEN_LINE_END.sub("\n", report))
+    text = _HTML_CELL.sub(" ", _HTML_STYLE.sub("", _WRITTEN_LINE_END.sub("\n", report)))
     return _HTML_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\u00a0", " ").splitlines()
 
 

@@ -26,6 +26,7 @@ _ABOUT_EXAMS = re.compile(
     r"\b(?:compar|prior|previous|availab|obtain|view|radiograph|x-?ray|film|exam|stud[yi]|imag|CT\b)",
     re.IGNORECASE,
 )
+_NONE = re.compile(r"\s*+(?:none|no|not|nil|n/?a)\b", re.IGNORECASE)
 _RECALLS = re.compile(r"\b(?:showed|showing|revealed)\b", re.IGNORECASE)  # "CT of May showed a mass"
 _ITEM_NUMBER = re.compile(r"(?:^|(?<=[.:] ))[ \t]{0,80}+(?P<number>\d\d?)[.)] +[A-Z]", re.MULTILINE)
 _ITEM_ON_NEW_LINE = re.compile(r"\n[ \t]*+(?:[-*•] |(?=[A-Z][A-Za-z /&,]{2,40}:)|(?=\d\d?[.)] +[A-Z]))")
@@ -64,6 +65,9 @@ def _paragraphs_by_kind(parts: list[tuple[str, str]]) -> tuple[Paragraphs, Parag
     section, last_number = "start", 0  # the section that a minor one may interrupt, and its last list item
     findings_have_a_header = any(kind in ("findings", "view", "organ") for kind, _ in parts)
     for kind, body in parts:
+        amid_the_report = target is report and report["findings"] and section in ("findings", "impression")
+        if kind == "start" and amid_the_report and _states_a_finding(body):
+            kind = section  # a rule within a section
         target = {"aside": asides, "start": report}.get(kind, target)
         if section == "findings" and kind == "organ":
             kind = section
@@ -77,7 +81,7 @@ def _paragraphs_by_kind(parts: list[tuple[str, str]]) -> tuple[Paragraphs, Parag
         elif kind != "closing":
             # It is one paragraph long. What follows is the report itself, with no header of its own.
             if kind != "indication":
-                body = _parted_from_exams(body)
+                body = _parted_from_exams(body, names_an_exam=kind == "comparison" and not _NONE.match(body))
             elif not findings_have_a_header:
                 body = _parted_from_history(body)
             paragraphs = _paragraphs(body)
@@ -90,18 +94,23 @@ def _paragraphs_by_kind(parts: list[tuple[str, str]]) -> tuple[Paragraphs, Parag
 def _rest_of_list(body: str, last_number: int) -> str:
     """A recommendation may stand between two numbered impressions."""
     item = _ITEM_NUMBER.search(body)
-    if item and last_number and int(item["number"]) == last_number + 1:
+    if (
+        item
+        and last_number
+        and int(item["number"]) == last_number + 1
+        and describes_film(body[item.start() :])
+    ):
         return body[item.start() :]
     return ""
 
 
-def _parted_from_exams(body: str) -> str:
+def _parted_from_exams(body: str, names_an_exam: bool) -> str:
     """Puts a blank line before findings that run on from a comparison or a technique."""
     paragraph, *others = _PARAGRAPH_BREAK.split(body.strip())
     starts = [gap.end() for gap in _SENTENCE_START.finditer(paragraph)]
     for start, end in pairwise([*starts, len(paragraph)]):
         sentence = paragraph[start:end]
-        if _RECALLS.search(sentence):
+        if names_an_exam and _RECALLS.search(sentence):
             continue
         if _states_a_finding(sentence) or (describes_film(sentence) and not _ABOUT_EXAMS.search(sentence)):
             rest = paragraph[start:]

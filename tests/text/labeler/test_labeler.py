@@ -97,7 +97,8 @@ def test_a_hedge_makes_a_finding_uncertain(text, expected):
     The effusion has nearly resolved. | +effusion
     The effusion has not resolved. | +effusion
     The effusion isn't resolved. | +effusion
-    The effusion is gone. | -effusion
+    Most of the effusion is gone. | +effusion
+    There is a mass negative on PET. | +lesion
     Partial resolution of the consolidation. | +consolidation
     No change in the left effusion. | +effusion
     No significant XXXX change in cardiomegaly or edema. | +heart +edema

@@ -25,8 +25,9 @@ _SENTENCE_GAP = re.compile(
     r"((?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DdMm][Rrs]\.)(?<!\b[DM]rs\.)(?<![ap]\.m\.)\s++"
     # A blank line, unless it parts "Signed by:" from the name.
     r"|(?<=[^:\s])[ \t]*+\n\s*?\n\s*+"
-    # Before a signature, which often follows the last sentence with no full stop. "IS VERIFIED BY" is none.
-    rf"|(?<=\S)(?<!ally)(?<!ALLY)(?<!\b[AI]S)(?<!\bARE)(?<!\bWAS)\s++(?=(?=[A-Z])(?i:{_SIGNATURE})))"
+    # Before a signature, which often follows the last sentence with no full stop. A film signs nothing.
+    r"|(?<=\S)(?<!ally)(?<!ALLY)\s++(?!VERIFIED\sBY\s(?:THE\s)?(?:RADIOGRAPH|X-?RAY|FILM|CT\b))"
+    rf"(?=(?=[A-Z])(?i:{_SIGNATURE})))"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 _SURNAME_AFTER_MASK = re.compile(rf"{MASK} [A-Z][a-z]+")

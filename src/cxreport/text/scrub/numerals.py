@@ -55,6 +55,7 @@ _DATE_IN_DIGITS = _either(
     r"[01]?\d(?:\.?[0-5]\d)?(?=\s?[ap]\.?m\b)",  # 2.30 pm
     r"[012]\d[0-5]\d(?=\s?(?:hours|hrs)\b)",  # 1430 hours
 )
+_RATIO = re.compile(r"\b(?:ratio|CTR)(?: is| of|:)? $", re.IGNORECASE)
 _BONES = re.compile(r"\b(?:ribs?|vertebra[el]?|levels?)\b", re.IGNORECASE)
 _NUMBER = _either(
     r"\d+(?:\.\d+){4,}+",  # a DICOM UID
@@ -99,7 +100,9 @@ def mask_numerals(text: str) -> str:
 
 
 def _mask_date(date: re.Match[str]) -> str:
-    """In "ribs 9/10/11" the numbers count upwards, and bones are named close by."""
+    """Spares "CTR 12/29", and "ribs 9/10/11", where the numbers count upwards close to a bone's name."""
+    if _RATIO.search(date.string[max(date.start() - 20, 0) : date.start()]) and len(date[0]) <= len("12/29"):
+        return date[0]
     if date["short"]:
         first, second, third = map(int, date["short"].split(date["mark"]))
         nearby = date.string[max(date.start() - 20, 0) : date.end() + 20]
