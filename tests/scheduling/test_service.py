@@ -95,9 +95,10 @@ class Site:
     def set_pool(self, **changes):
         self.ask("PATCH", "/work_pools/cxreport", changes)
 
-    def step(self, call):
-        """What one step of the start says. Importing Prefect here would take over this process's logging."""
-        command = [sys.executable, "-c", f"from cxreport.scheduling.deployments import *; {call}"]
+    def deploy_again(self):
+        """What it says. Importing Prefect here would take over this process's logging."""
+        script = "from cxreport.scheduling.deployments import *; deploy(Workspace.here(), own_server=False)"
+        command = [sys.executable, "-c", script]
         environment = os.environ | {"PREFECT_HOME": str(self.workspace.private("prefect"))}
         return subprocess.run(
             command, cwd=self.workspace.root, env=environment, capture_output=True, text=True
@@ -288,14 +289,15 @@ def test_a_deployment_or_schedule_that_left_the_file_stops_and_another_workspace
     for name, folder in [("dropped", site.workspace.root), ("elsewhere", "/another/workspace")]:
         site.post("/deployments/", name=name, job_variables={"working_dir": str(folder)}, **alike)
     site.ask("POST", f"/deployments/{weekly['id']}/schedules", [yearly])
-    assert "Deleted the deployment 'dropped'" in site.step("prepare_server(Workspace.here(), False)")
+    assert "Deleted the deployment 'dropped'" in site.deploy_again()
     left = {each["name"]: len(each["schedules"]) for each in site.post("/deployments/filter")}
     assert left == {"nightly": 0, "weekly": 0, "hourly": 1, "on-gpu": 0, "elsewhere": 1}
 
 
 def test_on_drift_must_name_a_deployment(site):
-    site.ask("PATCH", f"/deployments/{site.deployment('hourly')}", {"parameters": {"on_drift": "weekly"}})
-    assert "on_drift in prefect.yaml is 'weekly'" in site.step("check_on_drift(Workspace.here())")
+    file = site.workspace.root / "prefect.yaml"
+    file.write_text(file.read_text().replace("cxreport-retrain/on-gpu", "weekly"))
+    assert "on_drift in prefect.yaml is 'weekly'" in site.deploy_again()
 
 
 def test_a_taken_port_is_refused_rather_than_trusted(new_workspace):

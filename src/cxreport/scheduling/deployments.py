@@ -42,14 +42,17 @@ def read(workspace: Workspace) -> dict[str, Deployment]:
         ) from error
 
 
-def prepare_server(workspace: Workspace, own_server: bool) -> None:
-    """Makes the work pools, and deletes what has been taken out of the file, which Prefect would keep."""
+def deploy(workspace: Workspace, own_server: bool) -> None:
+    """A server of the workspace's own moves with it, so what is on it is never another's."""
     wanted = read(workspace)
     with get_client(sync_client=True) as client:
         try:
-            _make_way(client, workspace, wanted, own_server)
+            earlier = _ours(client, workspace, wanted, own_server)
             for pool in {each.pool for each in wanted.values()}:
                 _create_pool(client, pool)
+            _deploy_the_file()
+            _delete_the_rest(client, earlier, wanted)  # last, so that a faulty file loses nothing
+            _check_on_drift(client, workspace)
         except httpx.HTTPError as error:
             cause = str(error).partition("\n")[0]
             raise CxreportError(
@@ -58,7 +61,22 @@ def prepare_server(workspace: Workspace, own_server: bool) -> None:
             ) from error
 
 
-def deploy() -> None:
+def _ours(client: Any, workspace: Workspace, wanted: dict[str, Deployment], own_server: bool) -> list[Any]:
+    """Refuses a name that another workspace has, since Prefect would replace that one without a word."""
+    ours = []
+    for found in client.read_deployments(flow_filter=FlowFilter(name={"like_": "cxreport-"})):
+        folder = found.job_variables.get("working_dir")
+        if own_server or folder == str(workspace.root):
+            ours.append(found)
+        elif found.name in wanted:
+            raise CxreportError(
+                f"The server's deployment '{found.name}' belongs to the workspace {folder}. Give those in "
+                "prefect.yaml other names, or delete that one with `prefect deployment delete`."
+            )
+    return ours
+
+
+def _deploy_the_file() -> None:
     done = subprocess.run(
         [*PREFECT, "deploy", "--all"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
@@ -67,37 +85,29 @@ def deploy() -> None:
         raise CxreportError(f"Prefect cannot deploy prefect.yaml. Mend what it says:\n{done.stdout[-2000:]}")
 
 
-def check_on_drift(workspace: Workspace) -> None:
-    """An alert opens once, so a wrong name would show only as the one retraining was lost."""
-    with get_client(sync_client=True) as client:
-        for found in client.read_deployments(flow_filter=FlowFilter(name={"any_": ["cxreport-monitor"]})):
-            name = found.parameters.get("on_drift")
-            if name and found.job_variables.get("working_dir") == str(workspace.root):
-                try:
-                    client.read_deployment_by_name(name)
-                except (ObjectNotFound, ValueError) as error:
-                    raise CxreportError(
-                        f"on_drift in prefect.yaml is '{name}', and the server has no such deployment. "
-                        "Name one as FLOW/NAME, such as cxreport-retrain/weekly."
-                    ) from error
-
-
-def _make_way(client: Any, workspace: Workspace, wanted: dict[str, Deployment], own_server: bool) -> None:
-    """Prefect would replace another workspace's deployment of the same name without a word."""
-    for found in client.read_deployments(flow_filter=FlowFilter(name={"like_": "cxreport-"})):
-        folder = found.job_variables.get("working_dir")
-        ours = own_server or folder == str(workspace.root)  # its own server moves with a workspace
-        if found.name in wanted and not ours:
-            raise CxreportError(
-                f"The server's deployment '{found.name}' belongs to the workspace {folder}. Give those in "
-                "prefect.yaml other names, or delete that one with `prefect deployment delete`."
-            )
-        if ours and found.name not in wanted:
+def _delete_the_rest(client: Any, earlier: list[Any], wanted: dict[str, Deployment]) -> None:
+    """Prefect would keep a deployment or a schedule that has been taken out of the file."""
+    for found in earlier:
+        if found.name not in wanted:
             client.delete_deployment(found.id)
             say(f"Deleted the deployment '{found.name}', which prefect.yaml does not name.")
-        elif ours and not wanted[found.name].scheduled:
-            for schedule in found.schedules:
+        elif not wanted[found.name].scheduled:
+            for schedule in client.read_deployment_schedules(found.id):
                 client.delete_deployment_schedule(found.id, schedule.id)
+
+
+def _check_on_drift(client: Any, workspace: Workspace) -> None:
+    """An alert opens once, so a wrong name would show only as the one retraining was lost."""
+    for found in client.read_deployments(flow_filter=FlowFilter(name={"any_": ["cxreport-monitor"]})):
+        name = found.parameters.get("on_drift")
+        if name and found.job_variables.get("working_dir") == str(workspace.root):
+            try:
+                client.read_deployment_by_name(name)
+            except (ObjectNotFound, ValueError) as error:
+                raise CxreportError(
+                    f"on_drift in prefect.yaml is '{name}', and the server has no such deployment. "
+                    "Name one as FLOW/NAME, such as cxreport-retrain/weekly."
+                ) from error
 
 
 def _create_pool(client: Any, name: str) -> None:

@@ -40,9 +40,7 @@ def schedule(workspace: Workspace, server: str | None, port: int, pool: str) -> 
             raise CxreportError(
                 f"No deployment in prefect.yaml uses the pool '{pool}'. Name one with --pool."
             )
-        deployments.prepare_server(workspace, own_server=not server)
-        deployments.deploy()
-        deployments.check_on_drift(workspace)
+        deployments.deploy(workspace, own_server=not server)
         options = ["--pool", pool, "--limit", str(_RUNS_AT_ONCE), "--install-policy", "never"]
         if "PREFECT_WORKER_WEBSERVER_PORT" in os.environ:
             options.append("--with-healthcheck")
