@@ -6,7 +6,7 @@ from typing import Any
 
 import timm
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from timm.models import VisionTransformer
 
@@ -73,6 +73,8 @@ def _downloaded(name: str) -> Path:
         raise CxreportError(
             f"timm publishes no weights for {name}. Choose another encoder, or name a folder."
         )
+    # The variable of this name overrides any argument, and httpcore2 2.19 overflows on more than 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 3600)
     for file in (CONFIG, WEIGHTS):
         path = try_to_load_from_cache(repository, file)
         if not isinstance(path, str):
