@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 # Two test processes with a thread each. A file's tests share their servers, so they stay together.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test unit lint bench install-check gpu-check params setup java test-tools
+.PHONY: run test unit lint bench install-check gpu-check params setup system-tools test-tools
 
 run: setup  ## Train on synthetic studies in the workspace demo/, and draft a report
 	@test -f demo/dvc.yaml || $(BIN)/cxreport init demo
@@ -36,11 +36,10 @@ params: .venv/installed  ## Write params.yaml anew from the settings classes
 	rm params.yaml
 	$(BIN)/python -c "from pathlib import Path; from cxreport import params; params.save(params.Params(), Path('params.yaml'))"
 
-setup: .venv/installed java
+setup: .venv/installed
 
-# uv takes the Python of .python-version, and downloads it if the machine lacks it. It compiles pyjpegls.
-.venv/installed: pyproject.toml uv.lock .python-version | $(UV)
-	@sh scripts/system-package.sh c++ g++ "xcode-select --install"
+# uv takes the Python of .python-version, and downloads it if the machine lacks it.
+.venv/installed: pyproject.toml uv.lock .python-version | $(UV) system-tools
 	UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --locked --all-extras --compile-bytecode
 	@touch $@
 
@@ -48,12 +47,13 @@ $(UV):
 	$(PYTHON) -m venv .uv
 	.uv/bin/pip install --quiet 'uv>=0.14,<0.15'
 
-# TorchServe and METEOR run on Java.
-java:
+# TorchServe and METEOR run on Java. highdicom needs pyjpegls, which has no wheel for this Python.
+system-tools:
+	@sh scripts/system-package.sh c++ g++ "xcode-select --install"
 	@sh scripts/system-package.sh java default-jre-headless "brew install openjdk@17"
 
 # What the integration tests run beside cxreport.
-test-tools:
+test-tools: system-tools
 	@sh scripts/system-package.sh chromium chromium
 	@ls /usr/lib/postgresql/*/bin/pg_ctl >/dev/null 2>&1 || sh scripts/system-package.sh pg_ctl postgresql
 	@sh scripts/system-package.sh Orthanc orthanc
