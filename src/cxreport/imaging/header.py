@@ -15,7 +15,7 @@ _FRONTAL = re.compile(r"\b(PA|AP|FRONTAL|POSTERO ?ANTERIOR|ANTERO ?POSTERIOR)\b"
 _LATERAL = re.compile(r"\b(LL|RL|LAT|LATERAL)\b(?! DECUB)")  # a decubitus film is shot from the front
 _SEXES: dict[str, Literal["F", "M"]] = {"F": "F", "FEMALE": "F", "M": "M", "MALE": "M"}
 _YEARS_PER_UNIT = {"": 1, "Y": 1, "M": 1 / 12, "W": 7 / 365.25, "D": 1 / 365.25}
-_OLDEST_LIVING = 120  # more comes of a stand-in, such as 999Y or a birth in 1900
+OLDEST_LIVING = 120  # more comes of a stand-in, such as 999Y or a birth in 1900
 _IDENTIFYING_KEYWORDS = {
     "AccessionNumber",
     "AdmissionID",
@@ -46,7 +46,7 @@ def tags_of(dataset: Dataset) -> Tags:
         accession=text(dataset, "AccessionNumber"),
         study_uid=text(dataset, "StudyInstanceUID"),
         study_date=f"{studied:%Y%m%d}" if studied else "",
-        age=None if age and age > _OLDEST_LIVING else age,
+        age=None if age and age > OLDEST_LIVING else age,
         identifiers=tuple(dict.fromkeys(_identifiers(dataset))),
         sop_class=sop_class(dataset),
         modality=text(dataset, "Modality").upper(),

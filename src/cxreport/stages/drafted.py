@@ -34,7 +34,9 @@ def run(workspace: Workspace, params: Params) -> None:
         rows = zip(*manifest.values(), strict=True)
         studies = [study for study, accession, split in rows if split != "train" and accession in accessions]
     if studies:
-        say(f"{len(studies):,} held-out studies were drafted here, and stay out of validation and test.")
+        say(
+            f"Held-out studies that were drafted here, and stay out of validation and test: {len(studies):,}."
+        )
     atomic.write_text(workspace.output("drafted") / "studies.json", json.dumps(studies) + "\n")
 
 

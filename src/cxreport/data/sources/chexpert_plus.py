@@ -9,7 +9,7 @@ from cxreport.data.listing import File
 from cxreport.data.reader import Reader
 from cxreport.data.sources.source import Source
 from cxreport.data.study import Image, Split, Study, Text
-from cxreport.imaging.header import view_named
+from cxreport.imaging.header import OLDEST_LIVING, view_named
 from cxreport.imaging.settings import Rendering
 
 _TABLE = "df_chexpert_plus*.csv*"
@@ -48,7 +48,8 @@ class CheXpertPlus(Source):
                 study = studies[match[1]] = Study(f"chexpert/{match[1]}", place, [], text)
                 study.patient = f"chexpert/{match[2]}"
                 study.split = self._split(study.patient, split)
-                study.age = float(age) if re.fullmatch(r"\d+(\.\d*)?", age) else None
+                known = re.fullmatch(r"\d+(\.\d*)?", age) and float(age) <= OLDEST_LIVING
+                study.age = float(age) if known else None
                 study.sex = _SEXES.get(sex.lower())
             if file := files.get(match[0]):
                 study.images.append(Image(file, view_named(view)))
