@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := .uv/bin/uv
+export UV_COMPILE_BYTECODE ?= 1
 # Two test processes with a thread each. A file's tests share their servers, so they stay together.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
@@ -40,7 +41,7 @@ setup: .venv/installed
 
 # uv takes the Python of .python-version, and downloads it if the machine lacks it.
 .venv/installed: pyproject.toml uv.lock .python-version | $(UV) system-tools
-	UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --locked --all-extras --compile-bytecode
+	UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --locked --all-extras
 	@touch $@
 
 $(UV):

@@ -14,9 +14,10 @@ settings.load_profile("quick")
 
 
 def pytest_collection_modifyitems(items):
-    """While one process trains the shared workspace, the other gets the files that do not wait for it."""
-    waiting = [item.path for item in items if "trained_workspace" in item.fixturenames]
-    items.sort(key=lambda item: 1 if item.path not in waiting else 0 if item.path == waiting[0] else 2)
+    """The longest file starts, and trains the shared workspace. Files that do not wait for that come next."""
+    longest = Path(__file__).with_name("scheduling") / "test_service.py"
+    waiting = {item.path for item in items if "trained_workspace" in item.fixturenames}
+    items.sort(key=lambda item: (item.path != longest, item.path in waiting))
 
 
 @pytest.fixture(scope="session")

@@ -99,10 +99,9 @@ class Site:
         """What it says. Importing Prefect here would take over this process's logging."""
         script = "from cxreport.scheduling.deployments import *; deploy(Workspace.here(), own_server=False)"
         command = [sys.executable, "-c", script]
-        environment = os.environ | {"PREFECT_HOME": str(self.workspace.private("prefect"))}
-        return subprocess.run(
-            command, cwd=self.workspace.root, env=environment, capture_output=True, text=True
-        ).stderr
+        root = self.workspace.root
+        environment = os.environ | {"PWD": str(root), "PREFECT_HOME": str(self.workspace.private("prefect"))}
+        return subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True).stderr
 
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
