@@ -45,7 +45,7 @@ def measure(table, workspace, inputs, scratch):
     # The first run hashes the copied files anew. One that retrains, as after a change of code, is cut off.
     row("run: nothing has changed", "run", target=NOTHING_CHANGED, warm_up=True, limit=60)
     row("gc", "gc")
-    add_hollow_champion(workspace)
+    add_hollow_champion(workspace, synthetic=False)  # real data would retire one of phantoms
     _run(Row("", None), workspace.root, ["deploy"])
     row("rollback", "rollback")
 

@@ -106,13 +106,13 @@ def crown(workspace, version):
     Registry(workspace.private("registry")).history.append(Event(action="promoted", version=version.number))
 
 
-def add_hollow_champion(workspace):
+def add_hollow_champion(workspace, synthetic=True):
     """A version that the registry accepts and no worker can load: its bundle has no weights."""
     folder = workspace.root / "hollow"
     folder.mkdir(exist_ok=True)
     (folder / "reference.json").write_text("{}")
     bundle = Bundle.seal(
-        folder, "hollow", True, Lineage(data_hash="", code_version="", code_hash="", params={})
+        folder, "hollow", synthetic, Lineage(data_hash="", code_version="", code_hash="", params={})
     )
     version = Registry(workspace.private("registry")).add(bundle, evidence=folder)
     crown(workspace, version)
